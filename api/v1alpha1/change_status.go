@@ -1,0 +1,70 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Outcome tells whether an admitted write reached storage.
+// +kubebuilder:validation:Enum=Stored;NotStored;Unknown
+type Outcome string
+
+// The outcomes.
+const (
+	OutcomeStored    Outcome = "Stored"
+	OutcomeNotStored Outcome = "NotStored"
+	OutcomeUnknown   Outcome = "Unknown"
+)
+
+// Resolution is how a change or a debt ended.
+type Resolution string
+
+// The resolutions.
+const (
+	ResolutionWrittenBack Resolution = "WrittenBack"
+	ResolutionSuperseded  Resolution = "Superseded"
+	ResolutionReverted    Resolution = "Reverted"
+	ResolutionDiscarded   Resolution = "Discarded"
+	ResolutionNeverStored Resolution = "NeverStored"
+	ResolutionNotOwed     Resolution = "NotOwed"
+)
+
+// Settlement says how, when and by whom a change or a debt was ended.
+type Settlement struct {
+	// Resolution is how it ended.
+	Resolution Resolution `json:"resolution"`
+	// Time is when.
+	Time metav1.Time `json:"time"`
+	// By is the person who reverted or discarded it.
+	// +optional
+	By string `json:"by,omitempty"`
+	// Commit is the Git revision that settled it.
+	// +optional
+	Commit string `json:"commit,omitempty"`
+	// Note is the reason given for a discard, or glassgate's own explanation.
+	// +optional
+	Note string `json:"note,omitempty"`
+}
+
+// Hold counts the times that a GitOps controller was kept from undoing a change.
+type Hold struct {
+	// Count is how many of its writes were held.
+	Count int64 `json:"count"`
+	// LastTime is when the latest was.
+	LastTime metav1.Time `json:"lastTime"`
+}
+
+// EmergencyChangeStatus is what became of a change.
+type EmergencyChangeStatus struct {
+	// Outcome is empty while the write is only an attempt.
+	// +optional
+	Outcome Outcome `json:"outcome,omitempty"`
+	// Released lists the paths of the fields that are no longer owed or held,
+	// while others of this change still are.
+	// +optional
+	// +listType=set
+	Released []string `json:"released,omitempty"`
+	// Hold is written by the webhook.
+	// +optional
+	Hold *Hold `json:"hold,omitempty"`
+	// Settlement is set once nothing of the change is owed.
+	// +optional
+	Settlement *Settlement `json:"settlement,omitempty"`
+}
