@@ -1,0 +1,77 @@
+{{/* The labels that select a component's Pods. Takes the component's name. */}}
+{{- define "glassgate.selector" -}}
+app.kubernetes.io/name: glassgate
+app.kubernetes.io/component: {{ . }}
+{{- end }}
+
+{{/* A component's image. Takes (list $ NAME). */}}
+{{- define "glassgate.image" -}}
+{{- $root := first . -}}
+{{- printf "%s/glassgate-%s:%s" $root.Values.image.repository (last .) (default $root.Chart.AppVersion $root.Values.image.tag) | quote }}
+{{- end }}
+
+{{/* What all Pods share. Takes (list $ NAME), where NAME is also the key of the component's values. */}}
+{{- define "glassgate.pod" -}}
+{{- $root := first . -}}
+{{- $values := index $root.Values (last .) -}}
+serviceAccountName: glassgate-{{ last . }}
+securityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+{{- with $root.Values.image.pullSecrets }}
+imagePullSecrets:
+  {{- range . }}
+  - name: {{ quote . }}
+  {{- end }}
+{{- end }}
+{{- with $values.priorityClassName }}
+priorityClassName: {{ quote . }}
+{{- end }}
+{{- with $values.nodeSelector }}
+nodeSelector: {{ toJson . }}
+{{- end }}
+{{- with $values.tolerations }}
+tolerations: {{ toJson . }}
+{{- end }}
+{{- end }}
+
+{{/* What all containers share. Takes (list $ NAME). */}}
+{{- define "glassgate.container" -}}
+{{- $root := first . -}}
+image: {{ include "glassgate.image" . }}
+imagePullPolicy: {{ $root.Values.image.pullPolicy }}
+resources: {{ toJson (index $root.Values (last .)).resources }}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+livenessProbe:
+  httpGet: {path: /healthz, port: health}
+  timeoutSeconds: 5
+  failureThreshold: 6
+readinessProbe:
+  httpGet: {path: /readyz, port: health}
+  periodSeconds: 5
+  timeoutSeconds: 5
+{{- end }}
+
+{{/* The Secret with the serving certificate. */}}
+{{- define "glassgate.tlsSecret" -}}
+{{ default "glassgate-webhook-tls" .Values.tls.existingSecret | quote }}
+{{- end }}
+
+{{/* The caBundle line of a clientConfig. With cert-manager there is none: its injector owns the field, and a value here would be a permanent diff. */}}
+{{- define "glassgate.caBundle" -}}
+{{- if .Values.tls.existingSecret -}}
+{{- $bundle := required "tls.existingSecret needs tls.caBundle: the certificate of the CA that signed it" .Values.tls.caBundle -}}
+caBundle: {{ contains "-----BEGIN" $bundle | ternary (b64enc $bundle) (nospace $bundle) | quote }}
+{{- end }}
+{{- end }}
+
+{{/* The annotations of a webhook configuration. It is synced last, once there is something to call. */}}
+{{- define "glassgate.injectCA" -}}
+argocd.argoproj.io/sync-wave: "1"
+{{- if not .Values.tls.existingSecret }}
+cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/glassgate-webhook
+{{- end }}
+{{- end }}

@@ -1,0 +1,81 @@
+image:
+  # Where `make images` pushed to. The images' names are added to it.
+  repository: registry.example/glassgate
+  # Empty means the chart's appVersion.
+  tag: ""
+  # The images' pull policy.
+  pullPolicy: IfNotPresent
+  # Names of Secrets to pull the images with.
+  pullSecrets: []
+
+tls:
+  # A kubernetes.io/tls Secret for glassgate-webhook.NAMESPACE.svc. Empty means that cert-manager issues one.
+  existingSecret: ""
+  # The certificate of the CA that signed it, as PEM or base64 PEM.
+  caBundle: ""
+
+emergency:
+  # A ConfigMap with Rego in `package glassgate.emergency`, which limits emergencies.
+  policyConfigMap: ""
+
+debts:
+  # How long after its first change a debt becomes overdue.
+  deadline: 24h
+  # How long settled changes are kept.
+  retention: 9600h
+
+argocd:
+  # The address of Argo CD's API. Empty means that Git settles nothing.
+  url: ""
+  # A Secret whose key `token` is an Argo CD API token.
+  tokenSecret: ""
+  # A ConfigMap whose key `ca.crt` is the CA of Argo CD's certificate. Empty means the system's CAs.
+  caConfigMap: ""
+  # This cluster among Argo CD's destinations: its server URL or its name.
+  cluster: https://kubernetes.default.svc
+
+writeBack:
+  # The repositories that pull requests are opened in. Each has `url`, `forge`, `apiURL` and `secret`: see docs/write-back.md.
+  repositories: []
+
+notifications:
+  # A Secret whose key `url` is where notifications are posted. Empty means none.
+  urlSecret: ""
+  # The format of notifications: json or slack.
+  format: json
+
+webhook:
+  # The number of replicas.
+  replicas: 2
+  # The port that the API server calls. Private GKE clusters let it reach only 443 and 10250.
+  port: 10250
+  # The port of the probes.
+  healthPort: 8081
+  # The port of the metrics.
+  metricsPort: 8080
+  # For clusters whose API server cannot reach Pods. The kubelet has 10250 there, so set other ports too.
+  hostNetwork: false
+  # The container's resources.
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {memory: 512Mi}
+  # The Pods' priority class.
+  priorityClassName: ""
+  # The Pods' node selector.
+  nodeSelector: {}
+  # The Pods' tolerations.
+  tolerations: []
+
+controller:
+  # The number of replicas. One leads.
+  replicas: 1
+  # The container's resources. Rendering a chart for a write-back needs the most.
+  resources:
+    requests: {cpu: 20m, memory: 96Mi}
+    limits: {memory: 1Gi}
+  # The Pods' priority class.
+  priorityClassName: ""
+  # The Pods' node selector.
+  nodeSelector: {}
+  # The Pods' tolerations.
+  tolerations: []
