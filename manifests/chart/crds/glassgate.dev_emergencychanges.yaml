@@ -1,0 +1,300 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: emergencychanges.glassgate.dev
+spec:
+  group: glassgate.dev
+  names:
+    kind: EmergencyChange
+    listKind: EmergencyChangeList
+    plural: emergencychanges
+    singular: emergencychange
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.person.name
+      name: Person
+      type: string
+    - jsonPath: .spec.operation
+      name: Operation
+      type: string
+    - jsonPath: .spec.object.namespace
+      name: Namespace
+      type: string
+    - jsonPath: .spec.object.kind
+      name: Kind
+      type: string
+    - jsonPath: .spec.object.name
+      name: Object
+      type: string
+    - jsonPath: .metadata.labels.glassgate\.dev/settled
+      name: Settled
+      type: string
+    - jsonPath: .spec.time
+      name: Age
+      type: date
+    - jsonPath: .spec.reason
+      name: Reason
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          EmergencyChange is the record of one write made in an emergency. It is
+          cluster-scoped so that it outlives the namespace.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: EmergencyChangeSpec is one write, as admission saw it.
+            properties:
+              application:
+                description: Application is the Argo CD Application that the object
+                  said it belongs to.
+                properties:
+                  name:
+                    description: Name is the Application's name.
+                    type: string
+                  namespace:
+                    description: Namespace is empty for an Application in Argo CD's
+                      own namespace.
+                    type: string
+                required:
+                - name
+                type: object
+              emergency:
+                description: |-
+                  Emergency is the name of the emergency. It is in the object's namespace,
+                  or in glassgate's own for a cluster-scoped object.
+                type: string
+              fields:
+                description: |-
+                  Fields are the fields that the write changed. A creation adds all of the
+                  object's fields, and a deletion removes them.
+                items:
+                  description: FieldChange is one field's old and new value.
+                  properties:
+                    index:
+                      description: Index is the position of an added or removed list
+                        item.
+                      format: int32
+                      type: integer
+                    new:
+                      description: New is the value after. It is absent for a removed
+                        field.
+                      x-kubernetes-preserve-unknown-fields: true
+                    newDigest:
+                      description: NewDigest stands in for a new value that is too
+                        large to keep.
+                      type: string
+                    old:
+                      description: Old is the value before. It is absent for an added
+                        field.
+                      x-kubernetes-preserve-unknown-fields: true
+                    oldDigest:
+                      description: OldDigest stands in for an old value that is too
+                        large to keep.
+                      type: string
+                    operation:
+                      description: Operation tells whether the field was added, changed
+                        or removed.
+                      enum:
+                      - Create
+                      - Update
+                      - Delete
+                      type: string
+                    path:
+                      description: |-
+                        Path locates the field, with list items named by their key:
+                        spec.template.spec.containers[name=app].image.
+                      type: string
+                    redacted:
+                      description: Redacted marks a Secret's key, of which neither
+                        values nor digests are kept.
+                      type: boolean
+                  required:
+                  - operation
+                  - path
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              notOwed:
+                description: NotOwed, if set, says why Git need not learn of this
+                  change.
+                type: string
+              object:
+                description: Object is what was written. For a subresource it is the
+                  parent.
+                properties:
+                  apiGroup:
+                    description: APIGroup is empty for the core group.
+                    maxLength: 253
+                    type: string
+                  kind:
+                    description: Kind is the object's kind.
+                    maxLength: 63
+                    type: string
+                  name:
+                    description: Name is the object's name.
+                    maxLength: 1024
+                    type: string
+                  namespace:
+                    description: Namespace is empty for a cluster-scoped object.
+                    maxLength: 63
+                    type: string
+                  version:
+                    description: Version is the API version that the object was written
+                      at.
+                    maxLength: 63
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+              operation:
+                description: Operation is what was done to the object.
+                enum:
+                - Create
+                - Update
+                - Delete
+                type: string
+              person:
+                description: Person made the write.
+                properties:
+                  extra:
+                    additionalProperties:
+                      items:
+                        type: string
+                      type: array
+                    description: Extra is whatever else the authenticator said of
+                      the user.
+                    type: object
+                  groups:
+                    description: Groups are the user's groups.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  name:
+                    description: Name is the user name.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                  uid:
+                    description: UID is the user's id, where the authenticator gives
+                      one.
+                    type: string
+                required:
+                - name
+                type: object
+              reason:
+                description: Reason is the reason of the emergency.
+                type: string
+              resourceVersion:
+                description: ResourceVersion is the object's resourceVersion before
+                  the write.
+                type: string
+              subresource:
+                description: Subresource is the subresource that was written to, if
+                  any.
+                type: string
+              time:
+                description: Time is when the write was admitted.
+                format: date-time
+                type: string
+              uid:
+                description: UID is the object's UID, where it had one.
+                type: string
+            required:
+            - object
+            - operation
+            - person
+            - reason
+            - time
+            type: object
+            x-kubernetes-validations:
+            - message: the record of a change cannot be altered
+              rule: self == oldSelf
+          status:
+            description: EmergencyChangeStatus is what became of a change.
+            properties:
+              hold:
+                description: Hold is written by the webhook.
+                properties:
+                  count:
+                    description: Count is how many of its writes were held.
+                    format: int64
+                    type: integer
+                  lastTime:
+                    description: LastTime is when the latest was.
+                    format: date-time
+                    type: string
+                required:
+                - count
+                - lastTime
+                type: object
+              outcome:
+                description: Outcome is empty while the write is only an attempt.
+                enum:
+                - Stored
+                - NotStored
+                - Unknown
+                type: string
+              released:
+                description: |-
+                  Released lists the paths of the fields that are no longer owed or held,
+                  while others of this change still are.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: set
+              settlement:
+                description: Settlement is set once nothing of the change is owed.
+                properties:
+                  by:
+                    description: By is the person who reverted or discarded it.
+                    type: string
+                  commit:
+                    description: Commit is the Git revision that settled it.
+                    type: string
+                  note:
+                    description: Note is the reason given for a discard, or glassgate's
+                      own explanation.
+                    type: string
+                  resolution:
+                    description: Resolution is how it ended.
+                    type: string
+                  time:
+                    description: Time is when.
+                    format: date-time
+                    type: string
+                required:
+                - resolution
+                - time
+                type: object
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
