@@ -1,6 +1,14 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"encoding/json"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// AnnotationStatus holds a change's outcome and settlement as JSON, because a
+// restore from backup drops the status.
+const AnnotationStatus = "glassgate.dev/status"
 
 // Outcome tells whether an admitted write reached storage.
 // +kubebuilder:validation:Enum=Stored;NotStored;Unknown
@@ -43,6 +51,15 @@ type Settlement struct {
 	Note string `json:"note,omitempty"`
 }
 
+// PartSettlement says how some fields of a change were ended.
+type PartSettlement struct {
+	Settlement `json:",inline"`
+
+	// Paths are the paths of the fields.
+	// +listType=atomic
+	Paths []string `json:"paths"`
+}
+
 // Hold counts the times that a GitOps controller was kept from undoing a change.
 type Hold struct {
 	// Count is how many of its writes were held.
@@ -61,10 +78,28 @@ type EmergencyChangeStatus struct {
 	// +optional
 	// +listType=set
 	Released []string `json:"released,omitempty"`
+	// Parts say how the released fields were ended.
+	// +optional
+	// +listType=atomic
+	Parts []PartSettlement `json:"parts,omitempty"`
 	// Hold is written by the webhook.
 	// +optional
 	Hold *Hold `json:"hold,omitempty"`
 	// Settlement is set once nothing of the change is owed.
 	// +optional
 	Settlement *Settlement `json:"settlement,omitempty"`
+}
+
+// SavedStatus is what a change's metadata remembers of its status: the outcome
+// and the settlement. Where only LabelSettled is left, the settlement has the
+// time at which the record was created.
+func SavedStatus(change metav1.Object) EmergencyChangeStatus {
+	var status EmergencyChangeStatus
+	if json.Unmarshal([]byte(change.GetAnnotations()[AnnotationStatus]), &status) != nil {
+		status = EmergencyChangeStatus{}
+	}
+	if resolution := change.GetLabels()[LabelSettled]; resolution != "" && status.Settlement == nil {
+		status.Settlement = &Settlement{Resolution: Resolution(resolution), Time: change.GetCreationTimestamp()}
+	}
+	return status
 }

@@ -16,10 +16,27 @@ const (
 	DebtSettled  DebtPhase = "Settled"
 )
 
+// The types of a debt's conditions.
+const (
+	// ConditionOverdue is true once an unsettled debt is past its deadline.
+	ConditionOverdue = "Overdue"
+	// ConditionLost is true while something that is owed is no longer live.
+	ConditionLost = "Lost"
+	// ConditionInGit tells what Git has of the debt, or why that is not known.
+	ConditionInGit = "InGit"
+	// ConditionStalled is true when no pull request can be written.
+	ConditionStalled = "Stalled"
+	// ConditionResumed tells, of a settled debt that was held, whether its
+	// Application has got over the hold.
+	ConditionResumed = "Resumed"
+)
+
 // Discard gives a debt up: Git will not learn of it, and it is no longer held.
+// It covers the changes that the debt showed. A later one starts a new debt.
 type Discard struct {
 	// By is the user name of the person who discards. It must be their own.
 	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1024
 	By string `json:"by"`
 	// Reason is why. For a Secret it says where the value went.
 	// +kubebuilder:validation:MinLength=1
@@ -30,10 +47,15 @@ type Discard struct {
 // DebtSpec names the object, and holds what people ask of its debt.
 type DebtSpec struct {
 	// Object is what the debt is about.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="a debt cannot be moved to another object"
 	Object ObjectReference `json:"object"`
 	// Discard ends the debt without a write-back.
 	// +optional
 	Discard *Discard `json:"discard,omitempty"`
+	// WriteBackRequested asks for the pull request now, without waiting for
+	// the emergency to end. It is the time of the request.
+	// +optional
+	WriteBackRequested *metav1.Time `json:"writeBackRequested,omitempty"`
 }
 
 // OwedField is one field of a debt. Its old value is the one before the
@@ -54,10 +76,29 @@ type DebtStatus struct {
 	// Operation is what the changes together did to the object.
 	// +optional
 	Operation Operation `json:"operation,omitempty"`
-	// Fields are the fields that are owed.
+	// Fields are the fields that are owed: all of the object's, if it was
+	// created or deleted. A settled debt keeps those that were owed last.
 	// +optional
 	// +listType=atomic
 	Fields []OwedField `json:"fields,omitempty"`
+	// Reasons are the reasons given for the changes, oldest first.
+	// +optional
+	// +listType=atomic
+	Reasons []string `json:"reasons,omitempty"`
+	// People are the user names of those who made the changes.
+	// +optional
+	// +listType=atomic
+	People []string `json:"people,omitempty"`
+	// Emergencies are the names of the emergencies that permitted the changes.
+	// +optional
+	// +listType=atomic
+	Emergencies []string `json:"emergencies,omitempty"`
+	// Since is the time of the first change.
+	// +optional
+	Since *metav1.Time `json:"since,omitempty"`
+	// LastChange is the time of the latest change.
+	// +optional
+	LastChange *metav1.MicroTime `json:"lastChange,omitempty"`
 	// Application is the Argo CD Application that deploys the object.
 	// +optional
 	Application *ApplicationReference `json:"application,omitempty"`
@@ -88,7 +129,15 @@ type DebtStatus struct {
 // +kubebuilder:printcolumn:name="Kind",type=string,JSONPath=`.spec.object.kind`
 // +kubebuilder:printcolumn:name="Object",type=string,JSONPath=`.spec.object.name`
 // +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`
-// +kubebuilder:printcolumn:name="Deadline",type=string,JSONPath=`.status.deadline`
+// +kubebuilder:printcolumn:name="Overdue",type=string,JSONPath=`.status.conditions[?(@.type=="Overdue")].status`
+// +kubebuilder:printcolumn:name="Lost",type=string,JSONPath=`.status.conditions[?(@.type=="Lost")].status`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.status.since`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.reasons[0]`
+// +kubebuilder:printcolumn:name="Person",type=string,priority=1,JSONPath=`.status.people[0]`
+// +kubebuilder:printcolumn:name="Deadline",type=string,priority=1,JSONPath=`.status.deadline`
+// +kubebuilder:printcolumn:name="Application",type=string,priority=1,JSONPath=`.status.application.name`
+// +kubebuilder:printcolumn:name="Pull request",type=string,priority=1,JSONPath=`.status.pullRequest`
+// +kubebuilder:printcolumn:name="Resolution",type=string,priority=1,JSONPath=`.status.settlement.resolution`
 type Debt struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`

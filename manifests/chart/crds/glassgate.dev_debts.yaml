@@ -26,8 +26,37 @@ spec:
     - jsonPath: .status.phase
       name: Phase
       type: string
+    - jsonPath: .status.conditions[?(@.type=="Overdue")].status
+      name: Overdue
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Lost")].status
+      name: Lost
+      type: string
+    - jsonPath: .status.since
+      name: Age
+      type: date
+    - jsonPath: .status.reasons[0]
+      name: Reason
+      type: string
+    - jsonPath: .status.people[0]
+      name: Person
+      priority: 1
+      type: string
     - jsonPath: .status.deadline
       name: Deadline
+      priority: 1
+      type: string
+    - jsonPath: .status.application.name
+      name: Application
+      priority: 1
+      type: string
+    - jsonPath: .status.pullRequest
+      name: Pull request
+      priority: 1
+      type: string
+    - jsonPath: .status.settlement.resolution
+      name: Resolution
+      priority: 1
       type: string
     name: v1alpha1
     schema:
@@ -62,6 +91,7 @@ spec:
                   by:
                     description: By is the user name of the person who discards. It
                       must be their own.
+                    maxLength: 1024
                     minLength: 1
                     type: string
                   reason:
@@ -102,6 +132,15 @@ spec:
                 - kind
                 - name
                 type: object
+                x-kubernetes-validations:
+                - message: a debt cannot be moved to another object
+                  rule: self == oldSelf
+              writeBackRequested:
+                description: |-
+                  WriteBackRequested asks for the pull request now, without waiting for
+                  the emergency to end. It is the time of the request.
+                format: date-time
+                type: string
             required:
             - object
             type: object
@@ -186,8 +225,17 @@ spec:
                 description: Deadline is when the debt becomes overdue.
                 format: date-time
                 type: string
+              emergencies:
+                description: Emergencies are the names of the emergencies that permitted
+                  the changes.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               fields:
-                description: Fields are the fields that are owed.
+                description: |-
+                  Fields are the fields that are owed: all of the object's, if it was
+                  created or deleted. A settled debt keeps those that were owed last.
                 items:
                   description: |-
                     OwedField is one field of a debt. Its old value is the one before the
@@ -256,6 +304,10 @@ spec:
                 - count
                 - lastTime
                 type: object
+              lastChange:
+                description: LastChange is the time of the latest change.
+                format: date-time
+                type: string
               operation:
                 description: Operation is what the changes together did to the object.
                 enum:
@@ -263,6 +315,12 @@ spec:
                 - Update
                 - Delete
                 type: string
+              people:
+                description: People are the user names of those who made the changes.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               phase:
                 description: Phase is how far the debt has come.
                 enum:
@@ -274,6 +332,13 @@ spec:
                 description: PullRequest is the address of the pull request that would
                   pay the debt.
                 type: string
+              reasons:
+                description: Reasons are the reasons given for the changes, oldest
+                  first.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               settlement:
                 description: Settlement says how the debt ended.
                 properties:
@@ -298,6 +363,10 @@ spec:
                 - resolution
                 - time
                 type: object
+              since:
+                description: Since is the time of the first change.
+                format: date-time
+                type: string
             type: object
         required:
         - spec

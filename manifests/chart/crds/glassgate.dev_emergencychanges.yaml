@@ -258,6 +258,42 @@ spec:
                 - NotStored
                 - Unknown
                 type: string
+              parts:
+                description: Parts say how the released fields were ended.
+                items:
+                  description: PartSettlement says how some fields of a change were
+                    ended.
+                  properties:
+                    by:
+                      description: By is the person who reverted or discarded it.
+                      type: string
+                    commit:
+                      description: Commit is the Git revision that settled it.
+                      type: string
+                    note:
+                      description: Note is the reason given for a discard, or glassgate's
+                        own explanation.
+                      type: string
+                    paths:
+                      description: Paths are the paths of the fields.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    resolution:
+                      description: Resolution is how it ended.
+                      type: string
+                    time:
+                      description: Time is when.
+                      format: date-time
+                      type: string
+                  required:
+                  - paths
+                  - resolution
+                  - time
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               released:
                 description: |-
                   Released lists the paths of the fields that are no longer owed or held,
