@@ -1,0 +1,58 @@
+package fielddiff
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+)
+
+// Apply makes the changes to an object, in place. It makes all that it can, and
+// reports the others, with ErrNoValue or ErrNoParent.
+func Apply(object map[string]any, changes ...v1alpha1.FieldChange) error {
+	var errs []error
+	for _, change := range changes {
+		errs = append(errs, apply(object, change))
+	}
+	return errors.Join(errs...)
+}
+
+// Undo is the reverse of Apply.
+func Undo(object map[string]any, changes ...v1alpha1.FieldChange) error {
+	var errs []error
+	for _, change := range slices.Backward(changes) {
+		errs = append(errs, apply(object, Reverse(change)))
+	}
+	return errors.Join(errs...)
+}
+
+func apply(object map[string]any, change v1alpha1.FieldChange) error {
+	path, err := Parse(change.Path)
+	if err != nil {
+		return err
+	}
+	if change.Operation == v1alpha1.OperationDelete {
+		Remove(object, path)
+		return nil
+	}
+	value, err := Decode(change.New)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return Set(object, path, value, change.Index)
+}
+
+// Reverse is the change that takes a change back.
+func Reverse(change v1alpha1.FieldChange) v1alpha1.FieldChange {
+	change.Old, change.New = change.New, change.Old
+	change.OldDigest, change.NewDigest = change.NewDigest, change.OldDigest
+	switch change.Operation {
+	case v1alpha1.OperationCreate:
+		change.Operation = v1alpha1.OperationDelete
+	case v1alpha1.OperationDelete:
+		change.Operation = v1alpha1.OperationCreate
+	case v1alpha1.OperationUpdate:
+	}
+	return change
+}

@@ -1,0 +1,47 @@
+package fielddiff
+
+import (
+	"encoding/json"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/safetext"
+)
+
+const longestShown = 120
+
+// Describe gives a change as one short line that is safe to print:
+// spec.replicas: 2 -> 5.
+func Describe(change v1alpha1.FieldChange) string {
+	return safetext.Line(change.Path) + ": " + DescribeOld(change) + " -> " + DescribeNew(change)
+}
+
+// DescribeOld is the old value in Describe.
+func DescribeOld(change v1alpha1.FieldChange) string { return DescribeNew(Reverse(change)) }
+
+// DescribeNew is the new value in Describe.
+func DescribeNew(change v1alpha1.FieldChange) string {
+	switch {
+	case change.Operation == v1alpha1.OperationDelete:
+		return "(none)"
+	case change.Redacted:
+		return Redacted
+	case change.NewDigest != "":
+		return "(too large to keep)"
+	}
+	return DescribeValue(change.New)
+}
+
+// DescribeValue gives a stored value as one short line of JSON.
+func DescribeValue(stored *apiextensionsv1.JSON) string {
+	value, err := Decode(stored)
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err != nil || encoder.Encode(value) != nil {
+		return "(none)"
+	}
+	return safetext.Line(safetext.Shorten(strings.TrimSpace(text.String()), longestShown))
+}
