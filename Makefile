@@ -1,0 +1,48 @@
+# Tools that a target needs are found or installed by hack/tools.
+TOOL := go run ./hack/tools
+STORY := $(if $(filter-out 0,$(GITOPS)),--gitops)
+
+.PHONY: help build test e2e bench lint generate verify demo up down
+
+help: ## List the targets
+	@awk -F':.*## ' '/^[a-z0-9-]+:.*## /{printf "make %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build the three commands into bin/
+	@echo "Building into bin/ (the first time takes a few minutes)..."
+	@go build -ldflags='-s -w' -o bin/ ./cmd/...
+	@ln -sf kubectl-glassgate bin/kubectl_complete-glassgate
+
+# Tests run programs, which Go's test cache cannot see: hence -count=1.
+test: build ## Run all tests that need no Argo CD or Gitea
+	@$(TOOL) etcd kube-apiserver kube-controller-manager kubectl helm kustomize git >/dev/null
+	@opa=$$($(TOOL) opa) && "$$opa" test policies --ignore '*.json'
+	go test -count=1 -p 2 -timeout 30m ./...
+
+e2e: build ## Run the tests with real Argo CD and Gitea
+	@$(TOOL) argocd gitea redis-server >/dev/null
+	go test -count=1 -tags e2e -parallel 6 -timeout 30m -v ./test/e2e
+
+bench: build ## Measure speed and memory
+	go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 60m ./test/bench
+
+lint: ## Run go vet, golangci-lint, regal and actionlint
+	go vet -tags e2e ./...
+	@lint=$$($(TOOL) golangci-lint) && set -x && "$$lint" run --allow-serial-runners
+	@regal=$$($(TOOL) regal) && set -x && "$$regal" lint policies
+	@actionlint=$$($(TOOL) actionlint) && set -x && "$$actionlint"
+
+generate: ## Write the generated code, manifests and reference pages
+	go generate ./...
+
+verify: ## Fail if a generated file or go.mod is out of date
+	go mod tidy -diff
+	@hack/verify.sh
+
+demo: build ## Show the main job from nothing; GITOPS=1 tells it with Argo CD
+	@go build -o bin/playground ./hack/playground && exec bin/playground demo $(STORY)
+
+up: build ## Start a playground that stays up; GITOPS=1 adds Argo CD and Gitea
+	@go build -o bin/playground ./hack/playground && exec bin/playground up $(STORY)
+
+down: ## Stop the playground
+	@go run ./hack/playground down

@@ -1,0 +1,91 @@
+package argocd
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+)
+
+// Get reads an Application.
+func (c *Client) Get(ctx context.Context, ref v1alpha1.ApplicationReference) (*Application, error) {
+	return c.get(ctx, ref, inNamespace(ref))
+}
+
+// Refresh has Argo CD look at Git again, and returns the Application once it has.
+func (c *Client) Refresh(ctx context.Context, ref v1alpha1.ApplicationReference) (*Application, error) {
+	query := inNamespace(ref)
+	query.Set("refresh", "normal")
+	return c.get(ctx, ref, query)
+}
+
+func (c *Client) get(ctx context.Context, ref v1alpha1.ApplicationReference, query url.Values) (*Application, error) {
+	var application Application
+	if err := c.call(ctx, http.MethodGet, []string{"applications", ref.Name}, query, nil, &application); err != nil {
+		return nil, fmt.Errorf("reading the Application %s: %w", ref, err)
+	}
+	return &application, nil
+}
+
+// List reads every Application that the token may.
+func (c *Client) List(ctx context.Context) ([]Application, error) {
+	var list struct{ Items []Application }
+	if err := c.call(ctx, http.MethodGet, []string{"applications"}, nil, nil, &list); err != nil {
+		return nil, fmt.Errorf("listing Applications: %w", err)
+	}
+	return list.Items, nil
+}
+
+// Manifests renders an Application's current spec at the given revisions, one
+// for each source, or with none at those that it tracks. Hooks are included,
+// Secret values are masked, and namespaces are not filled in.
+func (c *Client) Manifests(ctx context.Context, application *Application, revisions []string) ([]*unstructured.Unstructured, error) {
+	ref := application.Reference()
+	if sources := len(application.Spec.AllSources()); len(revisions) > 0 && len(revisions) != sources {
+		return nil, fmt.Errorf("rendering the Application %s: it has %d sources, but there are %d revisions", ref, sources, len(revisions))
+	}
+	query := inNamespace(ref)
+	for i, revision := range revisions {
+		// With a list of sources, even of one, Argo CD ignores `revision` without a word.
+		if len(application.Spec.Sources) == 0 {
+			query.Set("revision", revision)
+		} else {
+			query.Add("revisions", revision)
+			query.Add("sourcePositions", strconv.Itoa(i+1))
+		}
+	}
+	var reply struct{ Manifests []string }
+	if err := c.call(ctx, http.MethodGet, []string{"applications", ref.Name, "manifests"}, query, nil, &reply); err != nil {
+		return nil, fmt.Errorf("rendering the Application %s: %w", ref, err)
+	}
+	objects := make([]*unstructured.Unstructured, len(reply.Manifests))
+	for i, manifest := range reply.Manifests {
+		objects[i] = &unstructured.Unstructured{}
+		if objects[i].UnmarshalJSON([]byte(manifest)) != nil {
+			// The decoder's error would quote the manifest.
+			return nil, fmt.Errorf("rendering the Application %s: manifest %d is not a Kubernetes object", ref, i+1)
+		}
+	}
+	return objects, nil
+}
+
+// Sync starts a sync at the tracked revisions. The token needs `applications, sync`.
+func (c *Client) Sync(ctx context.Context, ref v1alpha1.ApplicationReference, prune bool) error {
+	body := map[string]any{"appNamespace": ref.Namespace, "prune": prune}
+	if err := c.call(ctx, http.MethodPost, []string{"applications", ref.Name, "sync"}, nil, body, &struct{}{}); err != nil {
+		return fmt.Errorf("syncing the Application %s: %w", ref, err)
+	}
+	return nil
+}
+
+func inNamespace(ref v1alpha1.ApplicationReference) url.Values {
+	if ref.Namespace == "" {
+		return url.Values{}
+	}
+	return url.Values{"appNamespace": {ref.Namespace}}
+}

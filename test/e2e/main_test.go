@@ -1,0 +1,18 @@
+//go:build e2e
+
+// Package e2e tests glassgate with real Argo CD and Gitea.
+package e2e
+
+import (
+	"os"
+	"testing"
+
+	"github.com/glassgate/glassgate/test/harness"
+)
+
+// env is shared by all tests. Each works in a namespace and a repository of its own.
+var env *harness.Env
+
+func TestMain(m *testing.M) {
+	os.Exit(harness.Main(m, harness.Options{Glassgate: true, GitOps: true, Progress: os.Stderr}, &env))
+}
