@@ -46,3 +46,5 @@ up: build ## Start a playground that stays up; GITOPS=1 adds Argo CD and Gitea
 
 down: ## Stop the playground
 	@go run ./hack/playground down
+
+-include hack/release.mk
