@@ -1,42 +1,19 @@
 package plugin
 
 import (
-	"regexp"
-	"strconv"
 	"strings"
-	"unicode"
+
+	"github.com/glassgate/glassgate/internal/safetext"
 )
 
 // printable keeps people's text on one line, and keeps it from steering a terminal.
-func printable(text string) string {
-	var out strings.Builder
-	for _, c := range text {
-		if unicode.IsControl(c) || unicode.In(c, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(c), "'"))
-		} else {
-			out.WriteRune(c)
-		}
-	}
-	return out.String()
-}
+func printable(text string) string { return safetext.Line(text) }
 
-// printableLines is printable for text whose line breaks and tabs are meant.
-func printableLines(text string) string {
-	return notLayout.ReplaceAllStringFunc(text, printable)
-}
-
-var (
-	notLayout = regexp.MustCompile(`[^\n\t]+`)
-	plainWord = regexp.MustCompile(`^[A-Za-z0-9_./:=@,+-]+$`)
-)
+// printableLines is printable for text whose line breaks are meant.
+func printableLines(text string) string { return safetext.Lines(text) }
 
 // shellQuote makes text one word of a command that a person can paste.
-func shellQuote(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(printable(text), "'", `'\''`) + "'"
-}
+func shellQuote(text string) string { return safetext.Quote(text) }
 
 // suggest is a command of the plugin to paste. It is aimed at the same cluster
 // as this run, and at the namespace unless that is empty.

@@ -1,0 +1,37 @@
+package argocd
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+)
+
+// SyncObject syncs one object as self-heal does: at the tracked revisions, with
+// no hooks, and pruning nothing.
+func (c *Client) SyncObject(ctx context.Context, ref v1alpha1.ApplicationReference, object v1alpha1.ObjectReference) error {
+	body := map[string]any{
+		"appNamespace": ref.Namespace,
+		"resources":    []map[string]string{{"group": object.APIGroup, "kind": object.Kind, "namespace": object.Namespace, "name": object.Name}},
+	}
+	if err := c.call(ctx, http.MethodPost, []string{"applications", ref.Name, "sync"}, nil, body, &struct{}{}); err != nil {
+		return fmt.Errorf("syncing %s in the Application %s: %w", object, ref, err)
+	}
+	return nil
+}
+
+// AutomatedSyncAllowed tells whether an Application's sync windows let Argo CD
+// sync it by itself now. The API's own canSync is about manual syncs.
+func (c *Client) AutomatedSyncAllowed(ctx context.Context, ref v1alpha1.ApplicationReference) (bool, error) {
+	type window struct{ Kind string }
+	var reply struct{ ActiveWindows, AssignedWindows []window }
+	if err := c.call(ctx, http.MethodGet, []string{"applications", ref.Name, "syncwindows"}, inNamespace(ref), nil, &reply); err != nil {
+		return false, fmt.Errorf("reading the sync windows of the Application %s: %w", ref, err)
+	}
+	if slices.Contains(reply.ActiveWindows, window{"deny"}) {
+		return false, nil
+	}
+	return slices.Contains(reply.ActiveWindows, window{"allow"}) || !slices.Contains(reply.AssignedWindows, window{"allow"}), nil
+}
