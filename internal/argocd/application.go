@@ -29,6 +29,8 @@ type Spec struct {
 	Project     string      `json:"project"`
 	Destination Destination `json:"destination"`
 	SyncPolicy  SyncPolicy  `json:"syncPolicy"`
+	// SourceHydrator, if set, takes the place of the sources.
+	SourceHydrator map[string]any `json:"sourceHydrator,omitempty"`
 }
 
 // Sourced holds one source or several.
@@ -117,7 +119,15 @@ type SyncOperation struct {
 	Prune       bool     `json:"prune,omitempty"`
 	SyncOptions []string `json:"syncOptions,omitempty"`
 	// Manifests are those of a local sync.
-	Manifests []string `json:"manifests,omitempty"`
+	Manifests    []string     `json:"manifests,omitempty"`
+	SyncStrategy SyncStrategy `json:"syncStrategy,omitzero"`
+}
+
+// SyncStrategy is read for a sync with hooks only, which is the default.
+type SyncStrategy struct {
+	Hook struct {
+		Force bool `json:"force,omitempty"`
+	} `json:"hook,omitzero"`
 }
 
 // Status is what Argo CD knows of an Application.

@@ -1,0 +1,74 @@
+{{- /* The chart can be installed in several namespaces, so cluster-scoped names hold the namespace. */ -}}
+{{- $name := printf "glassgate-compat:%s" .Release.Namespace }}
+{{- $groups := .Values.apiGroups }}
+{{- if .Values.installedAPIGroups }}
+{{- range (lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "").items }}
+{{- /* The audit log is no business of the hook's. */}}
+{{- if ne .spec.group "glassgate.dev" }}
+{{- $groups = append $groups .spec.group }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "binding" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ if .namespace }}RoleBinding{{ else }}ClusterRoleBinding{{ end }}
+metadata:
+  name: {{ .name | quote }}
+  {{- with .namespace }}
+  namespace: {{ quote . }}
+  {{- end }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ .kind | default "ClusterRole" }}, name: {{ .role | default .name | quote }}}
+subjects:
+  - {kind: ServiceAccount, name: glassgate-compat, namespace: {{ .home | quote }}}
+{{- end }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: glassgate-compat
+  namespace: {{ .Release.Namespace | quote }}
+automountServiceAccountToken: false
+---
+# A hook reads its own object, to see which Application made it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: glassgate-compat
+  namespace: {{ .Release.Namespace | quote }}
+rules:
+  - {apiGroups: [batch], resources: [jobs], verbs: [get]}
+  - {apiGroups: [""], resources: [pods], verbs: [get]}
+{{- template "binding" dict "name" "glassgate-compat" "kind" "Role" "namespace" .Release.Namespace "home" .Release.Namespace }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: "{{ $name }}:crds"
+rules:
+  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list]}
+{{- template "binding" dict "name" (printf "%s:crds" $name) "home" .Release.Namespace }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: "{{ $name }}:objects"
+rules:
+  - {apiGroups: [glassgate.dev], resources: [debts], verbs: [list]}
+  # Kinds with immutable fields that `view` leaves out.
+  - {apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings, clusterrolebindings], verbs: [get]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses, csidrivers], verbs: [get]}
+  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [get]}
+  - {apiGroups: [networking.k8s.io], resources: [ingressclasses], verbs: [get]}
+  - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [get]}
+  - {apiGroups: [""], resources: [persistentvolumes], verbs: [get]}
+  {{- with $groups }}
+  - apiGroups:
+      {{- . | uniq | sortAlpha | toYaml | nindent 6 }}
+    resources: ["*"]
+    verbs: [get, list]
+  {{- end }}
+{{- range .Values.namespaces | default (list "") }}
+{{- template "binding" dict "name" (printf "%s:objects" $name) "namespace" . "home" $.Release.Namespace }}
+{{- template "binding" dict "name" (printf "%s:view" $name) "role" "view" "namespace" . "home" $.Release.Namespace }}
+{{- end }}
