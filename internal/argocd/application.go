@@ -29,6 +29,8 @@ type Spec struct {
 	Project     string      `json:"project"`
 	Destination Destination `json:"destination"`
 	SyncPolicy  SyncPolicy  `json:"syncPolicy"`
+	// IgnoreDifferences are the fields that Git leaves to others.
+	IgnoreDifferences []IgnoreDifference `json:"ignoreDifferences,omitempty"`
 	// SourceHydrator, if set, takes the place of the sources.
 	SourceHydrator map[string]any `json:"sourceHydrator,omitempty"`
 }
