@@ -1,0 +1,35 @@
+package argocd
+
+import (
+	"cmp"
+	"errors"
+	"os"
+
+	"github.com/spf13/pflag"
+)
+
+// tokenVariable is the one that the argocd command reads too.
+const tokenVariable = "ARGOCD_AUTH_TOKEN"
+
+// Flags are how a person or a hook tells a command to reach Argo CD.
+type Flags struct{ config Config }
+
+// Add registers the flags.
+func (f *Flags) Add(flags *pflag.FlagSet) {
+	flags.StringVar(&f.config.URL, "argocd-url", "", "the address of Argo CD's API, such as https://argocd.example.com")
+	flags.StringVar(&f.config.TokenFile, "argocd-token-file", "", "a file with an Argo CD token that may get Applications (default: the token in $"+tokenVariable+")")
+	flags.StringVar(&f.config.CAFile, "argocd-ca-file", "", "a PEM file with the CA of Argo CD's certificate, trusted beside the system's")
+}
+
+// Client returns the client that the flags describe.
+func (f *Flags) Client() (*Client, error) {
+	config := f.config
+	config.Token = os.Getenv(tokenVariable)
+	switch {
+	case config.URL == "":
+		return nil, errors.New("give the address of Argo CD with --argocd-url")
+	case cmp.Or(config.TokenFile, config.Token) == "":
+		return nil, errors.New("give a token for Argo CD with --argocd-token-file, or in $" + tokenVariable)
+	}
+	return New(config)
+}
