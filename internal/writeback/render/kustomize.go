@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -26,6 +27,11 @@ func Kustomization(w Workspace, folder File) (File, bool) {
 		}
 	}
 	return File{}, false
+}
+
+// IsKustomization tells whether a file has a kustomization's name.
+func IsKustomization(file File) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(file.Path))
 }
 
 // ReadMapping returns the first document of a file that is a mapping, and its

@@ -57,12 +57,6 @@ type RemoteChart struct {
 	Version    string `json:"version"`
 }
 
-// Cluster is what a chart can ask about the cluster.
-type Cluster struct {
-	Version     string
-	APIVersions []string
-}
-
 // Options are the rendering options of an Argo CD source, in Argo CD's format.
 type Options struct {
 	Helm      *HelmOptions      `json:"helm,omitempty"`

@@ -1,0 +1,100 @@
+package plugin
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/writeback"
+)
+
+const (
+	// pullRequestWait is how long the controller may take to clone, prove and push.
+	pullRequestWait = 90 * time.Second
+	// foldTime is how long the controller usually takes to fold a change.
+	foldTime = 2 * time.Second
+)
+
+// currentDebt is openDebt, but gives a change that was just made the time to reach the debt.
+func (s *session) currentDebt(ctx context.Context, args []string) (*v1alpha1.Debt, error) {
+	debt, err := s.openDebt(ctx, args)
+	if err != nil {
+		return nil, err
+	}
+	live, _ := s.live(ctx, debt.Spec.Object) // Without it there is nothing to wait for.
+	if live == nil || s.caughtUp(debt, live) {
+		return debt, nil
+	}
+	if _, err := s.awaitDebt(ctx, client.ObjectKeyFromObject(debt), foldWait, func(debt *v1alpha1.Debt) bool { return s.caughtUp(debt, live) }); err != nil {
+		return nil, err
+	}
+	return s.openDebt(ctx, args)
+}
+
+func (s *session) caughtUp(debt *v1alpha1.Debt, live *unstructured.Unstructured) bool {
+	justWritten := slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Subresource != "status" && entry.Time != nil && s.now().Sub(entry.Time.Time) < foldTime
+	})
+	return !justWritten && !slices.ContainsFunc(debt.Status.Fields, func(f v1alpha1.OwedField) bool {
+		return fielddiff.Compare(f.FieldChange, live.Object) == fielddiff.ThirdValue
+	})
+}
+
+// requestPullRequests asks the controller for the debts' pull requests, and waits for its answer.
+func (s *session) requestPullRequests(ctx context.Context, debts []*v1alpha1.Debt) error {
+	c, err := s.client()
+	if err != nil {
+		return err
+	}
+	for _, debt := range debts {
+		patch := client.MergeFrom(debt.DeepCopy())
+		debt.Spec.WriteBackRequested = new(metav1.NewTime(s.now()))
+		if err := c.Patch(ctx, debt, patch); err != nil {
+			return explain("asking for the pull request", err)
+		}
+	}
+	var result error
+	for _, debt := range debts {
+		if err := s.awaitPullRequest(ctx, debt); err != nil {
+			result = err
+		}
+	}
+	return result
+}
+
+func (s *session) awaitPullRequest(ctx context.Context, asked *v1alpha1.Debt) error {
+	answer := func(debt *v1alpha1.Debt) *metav1.Condition {
+		if c := meta.FindStatusCondition(debt.Status.Conditions, v1alpha1.ConditionStalled); c != nil && c.ObservedGeneration >= asked.Generation {
+			return c
+		}
+		return nil
+	}
+	debt, err := s.awaitDebt(ctx, client.ObjectKeyFromObject(asked), pullRequestWait, func(debt *v1alpha1.Debt) bool {
+		return !owes(debt) || answer(debt) != nil
+	})
+	object := safetext.Line(asked.Spec.Object.String())
+	byHand := s.suggest(asked.Namespace, "write-back", asked.Spec.Object.String(), "--source", "DIR")
+	switch {
+	case err != nil:
+		return err
+	case debt == nil || !owes(debt):
+		s.printf("%s owes nothing any more.\n", object)
+	case answer(debt) == nil:
+		return wanting("the pull request for %s is asked for, but the controller has not answered in %s. To edit your own checkout instead:\n  %s", object, pullRequestWait, byHand)
+	case answer(debt).Status == metav1.ConditionTrue:
+		s.printf("Stalled (%s): %s was not written back.\n%s\n\nThis is what Git is owed:\n%s\nTo try in your own checkout:\n  %s\n",
+			safetext.Line(answer(debt).Reason), object, safetext.Line(answer(debt).Message), safeDiff(writeback.ChangeOf(debt, nil).Owed()), byHand)
+		return errWanting
+	default:
+		s.printf("%s: %s\n", object, safetext.Line(answer(debt).Message))
+	}
+	return nil
+}

@@ -1,0 +1,176 @@
+package writeback
+
+import (
+	"context"
+	"slices"
+
+	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/writeback/render"
+)
+
+// attempt is the search for the edits of one change. It moves from one proved
+// view to the next, each of which owes less than the last.
+type attempt struct {
+	*planner
+	source *source
+	change Change
+	at     view
+	notes  []string
+	// nearest is why the best edit for the current field was refused.
+	nearest *Stall
+	// moot skips the checks of who may edit a file, for edits that are only advice.
+	moot bool
+}
+
+// proposal is an edit to try.
+type proposal struct {
+	// what completes "… would also change": "Setting image.tag".
+	what string
+	// make returns the edited workspace. It is not called until the proposal's turn.
+	make func() (render.Workspace, error)
+}
+
+func (a *attempt) object() render.Object { return a.at.object(a.change.Object) }
+func (a *attempt) done() bool            { return len(a.source.unpaid(a.change, a.at)) == 0 }
+
+func (a *attempt) search(ctx context.Context) error {
+	if a.source.Kind == render.Helm {
+		return a.searchValues(ctx)
+	}
+	if locked := a.Locked[a.source.Folder.Repo]; locked != nil {
+		return locked
+	}
+	propose := a.proposePlain
+	if a.source.Kind == render.Kustomize {
+		propose = a.proposeKustomize
+	}
+	return a.eachField(func(f field) error {
+		proposals, err := propose(f)
+		if err != nil || a.tryAll(ctx, proposals) {
+			return err
+		}
+		if overridden := a.overriddenByApplication(f); overridden != nil {
+			return overridden
+		}
+		return a.failure(f)
+	})
+}
+
+// eachField calls pay for the first unpaid field, until there is none.
+func (a *attempt) eachField(pay func(field) error) error {
+	for !a.done() {
+		a.nearest = nil
+		if err := pay(a.source.unpaid(a.change, a.at)[0]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *attempt) tryAll(ctx context.Context, proposals []proposal) bool {
+	return slices.ContainsFunc(proposals, func(p proposal) bool { return ctx.Err() == nil && a.try(ctx, p) })
+}
+
+// try takes a proposal if it is allowed and proved.
+func (a *attempt) try(ctx context.Context, p proposal) bool {
+	edited, err := p.make()
+	if err != nil {
+		a.refuse(stall(NoProvableEdit, "%s failed: %s.", p.what, brief(err)))
+		return false
+	}
+	files := changedFiles(a.at.workspace, edited)
+	if len(files) == 0 {
+		return false
+	}
+	for _, file := range files {
+		if _, known := a.before[file]; !known {
+			a.before[file], _ = a.at.workspace.Read(file) // A new file has no content yet.
+		}
+	}
+	next, err := a.source.render(ctx, a.renderer, edited)
+	if err != nil {
+		a.refuse(stall(NoProvableEdit, "After %s the source does not render: %s.", lowerFirst(p.what), brief(err)))
+		return false
+	}
+	proof := a.source.prove(a.change, a.Changes, a.at, next)
+	if !proof.progress {
+		return false
+	}
+	if len(proof.effects) > 0 {
+		a.refuse(stall(SideEffects, "%s would also change %s.", p.what, some(proof.effects)))
+		return false
+	}
+	for _, file := range files {
+		if refusal := a.mayEdit(a.source, file); refusal != nil && !a.moot {
+			a.refuse(refusal)
+			return false
+		}
+	}
+	a.at = next
+	for _, note := range proof.notes {
+		if !slices.Contains(a.notes, note) {
+			a.notes = append(a.notes, note)
+		}
+	}
+	return true
+}
+
+// refuse keeps the refusal that came closest to an edit.
+func (a *attempt) refuse(s *Stall) {
+	closeness := func(s *Stall) int { return slices.Index([]Reason{NoProvableEdit, SideEffects, SharedFile}, s.Reason) }
+	if a.nearest == nil || closeness(s) > closeness(a.nearest) {
+		a.nearest = s
+	}
+}
+
+func (a *attempt) failure(f field) *Stall {
+	if a.nearest != nil && a.nearest.Reason != NoProvableEdit {
+		return a.nearest
+	}
+	goal := "the source render " + f.Path + " as it is live"
+	if f.whole() {
+		goal = "the source render " + a.change.Object.String()
+	}
+	if f.whole() && a.change.deletes() {
+		goal = "the source leave out " + a.change.Object.String()
+	}
+	what := "No edit was found that makes " + goal + "."
+	if a.source.Kind == render.Helm {
+		what = "No value was found that makes " + goal + ", and glassgate does not edit templates."
+	}
+	if a.nearest != nil {
+		what += " " + a.nearest.Message
+	}
+	return NewStall(NoProvableEdit, what)
+}
+
+// checkGit compares three ways: before the emergency, live, and Git.
+func (a *attempt) checkGit() error {
+	object, ref := a.object(), a.change.Object
+	if object.Object == nil || a.change.deletes() {
+		return nil
+	}
+	for _, f := range a.source.unpaid(a.change, a.at) {
+		switch {
+		case f.whole():
+			return stall(Conflict, "Git has a %s too, which differs from the live one.", ref)
+		case ref.Version != "" && object.GroupVersionKind().Version != ref.Version && valueAt(object.Object, f.path[:min(2, len(f.path))]) == nil:
+			return stall(NoProvableEdit, "%s was changed at version %s, and Git declares it at %s.", ref, ref.Version, object.GroupVersionKind().Version)
+		case a.source.isRandom(identify(object), f.Path):
+			return stall(NoProvableEdit, "The chart renders %s differently each time.", f.Path)
+		case f.conflicts(object.Object):
+			return stall(Conflict, "Git has moved: %s was %s before the emergency and is %s live, but the source renders %s.",
+				f.Path, fielddiff.DescribeOld(f.FieldChange), fielddiff.DescribeNew(f.FieldChange), describe(valueAt(object.Object, f.path)))
+		}
+	}
+	return nil
+}
+
+func describe(value any) string {
+	if value == nil {
+		return fielddiff.DescribeValue(nil)
+	}
+	return fielddiff.DescribeValue(fielddiff.Encode(value))
+}
+
+func lowerFirst(sentence string) string { return string(sentence[0]|' ') + sentence[1:] }

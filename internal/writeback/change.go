@@ -1,0 +1,191 @@
+package writeback
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/fielddiff"
+)
+
+// operations are in the order in which changes are written.
+var operations = []v1alpha1.Operation{v1alpha1.OperationCreate, v1alpha1.OperationUpdate, v1alpha1.OperationDelete}
+
+// Change is what one object owes.
+type Change struct {
+	Object    v1alpha1.ObjectReference
+	Operation v1alpha1.Operation
+	// Fields are as the debt has them.
+	Fields []v1alpha1.FieldChange
+
+	// fields are what there is to pay. A creation or a deletion is a single one.
+	fields []field
+	// unknown is a field whose value is neither recorded nor live.
+	unknown string
+}
+
+// field is one thing to pay.
+type field struct {
+	v1alpha1.FieldChange
+	// path is empty for the whole object.
+	path fielddiff.Path
+	// value is what to write, or nil to remove the field.
+	value any
+	// parts are the fields of a created object.
+	parts []v1alpha1.FieldChange
+}
+
+// NeedsLive tells whether a debt has values that were too large to record.
+func NeedsLive(debt *v1alpha1.Debt) bool {
+	return slices.ContainsFunc(debt.Status.Fields, func(f v1alpha1.OwedField) bool { return f.NewDigest != "" })
+}
+
+// ChangeOf reads a debt. Values that were too large to record come from the
+// live object, which can be nil, provided that it still has them.
+func ChangeOf(debt *v1alpha1.Debt, live map[string]any) Change {
+	c := Change{Object: debt.Spec.Object, Operation: debt.Status.Operation}
+	for _, owed := range debt.Status.Fields {
+		f := field{FieldChange: owed.FieldChange}
+		var err error
+		if f.path, err = fielddiff.Parse(f.Path); err == nil && f.NewDigest != "" && fielddiff.IsNew(f.FieldChange, valueAt(live, f.path)) {
+			f.New, f.NewDigest = fielddiff.Encode(valueAt(live, f.path)), ""
+		}
+		if err == nil && f.Operation != v1alpha1.OperationDelete {
+			f.value, err = fielddiff.Decode(f.New)
+		}
+		if err != nil {
+			c.unknown = f.Path
+		}
+		c.Fields, c.fields = append(c.Fields, f.FieldChange), append(c.fields, f)
+	}
+	switch {
+	case c.deletes():
+		c.fields = []field{{}}
+	case c.creates():
+		c.fields = []field{{value: c.manifest(), parts: c.Fields}}
+	}
+	return c
+}
+
+func (c Change) creates() bool { return c.Operation == v1alpha1.OperationCreate }
+func (c Change) deletes() bool { return c.Operation == v1alpha1.OperationDelete }
+
+// check tells why no source could take the change.
+func (c Change) check() error {
+	switch {
+	case c.Object.APIGroup == "" && c.Object.Kind == "Secret":
+		return stall(Secret, "glassgate never writes a Secret to Git. Put the change where the Secret comes from, then discard the debt and say where.")
+	case c.unknown != "":
+		return stall(ValueUnknown, "The value of %s was too large to record, and the live object no longer has it or cannot be read.", c.unknown)
+	}
+	return nil
+}
+
+// manifest is a created object as a person would have written it.
+func (c Change) manifest() map[string]any {
+	metadata := map[string]any{"name": c.Object.Name}
+	if c.Object.Namespace != "" {
+		metadata["namespace"] = c.Object.Namespace
+	}
+	manifest := map[string]any{"apiVersion": c.Object.GroupVersionKind().GroupVersion().String(), "kind": c.Object.Kind, "metadata": metadata}
+	for _, f := range c.fields {
+		_ = f.applyTo(manifest) // What does not fit stays unpaid, so the proof fails.
+	}
+	live := clone(manifest)
+	for _, key := range slices.Collect(maps.Keys(manifest)) {
+		dropDefaults(manifest[key], func() bool { return fielddiff.Agrees(live, manifest, fielddiff.Keys(key)) })
+	}
+	for _, key := range []string{"annotations", "labels"} {
+		if hollow(metadata[key]) {
+			delete(metadata, key)
+		}
+	}
+	return manifest
+}
+
+// cleaned returns the change with no defaults in the values that it writes to a manifest.
+func (c Change) cleaned(manifest map[string]any) Change {
+	c.fields = slices.Clone(c.fields)
+	for i, f := range c.fields {
+		if f.whole() || f.value == nil || scalar(f.value) {
+			continue
+		}
+		if edited := clone(manifest); f.applyTo(edited) == nil {
+			live := clone(edited)
+			c.fields[i].value = valueAt(edited, f.path)
+			dropDefaults(c.fields[i].value, func() bool { return fielddiff.Agrees(live, edited, f.path) })
+		}
+	}
+	return c
+}
+
+// spelledOut are defaults that a reader expects to see.
+var spelledOut = []string{"replicas", "minReplicas", "podSelector", "policyTypes", "apiGroup", "targetPort"}
+
+// maxCleaned bounds the size of a value that is cleaned, which takes quadratic time.
+const maxCleaned = 64 << 10
+
+// dropDefaults takes out each entry without which the value still means the same.
+func dropDefaults(value any, same func() bool) {
+	if len(fielddiff.Encode(value).Raw) > maxCleaned {
+		return
+	}
+	for _, item := range list(value) {
+		dropDefaults(item, same)
+	}
+	fields := mapping(value)
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		child := fields[key]
+		if delete(fields, key); slices.Contains(spelledOut, key) || !same() {
+			fields[key] = child
+			dropDefaults(child, same)
+		}
+	}
+}
+
+func (f field) whole() bool { return len(f.path) == 0 }
+
+// paid is decided as the controller decides it, so what is written will settle the debt.
+func (f field) paid(manifest map[string]any) bool {
+	if f.whole() {
+		return fielddiff.Pays(v1alpha1.OperationCreate, f.parts, manifest)
+	}
+	return fielddiff.Compare(f.FieldChange, manifest) == fielddiff.Paid
+}
+
+// conflicts tells whether a manifest that has not paid the field has moved from
+// the old value: to another, or by dropping the field or what held it.
+func (f field) conflicts(manifest map[string]any) bool {
+	if fielddiff.Compare(f.FieldChange, manifest) == fielddiff.ThirdValue || f.applyTo(clone(manifest)) != nil {
+		return true
+	}
+	// The old value of a custom resource's field may be a default of its schema.
+	group, _, grouped := strings.Cut(text(manifest["apiVersion"]), "/")
+	builtIn := !grouped || !strings.Contains(group, ".") || group == "networking.k8s.io"
+	return builtIn && f.Operation == v1alpha1.OperationUpdate && valueAt(manifest, f.path) == nil &&
+		fielddiff.Compare(fielddiff.Reverse(f.FieldChange), manifest) != fielddiff.Paid
+}
+
+func (f field) applyTo(manifest map[string]any) error {
+	if f.value == nil {
+		fielddiff.Remove(manifest, f.path)
+		return nil
+	}
+	return fielddiff.Set(manifest, f.path, clone(f.value), f.Index)
+}
+
+// sameAmount compares two scalars as text, or else as quantities.
+func sameAmount(a, b any) bool {
+	if text(a) == text(b) {
+		return scalar(b)
+	}
+	if len(text(a)) > 12 || len(text(b)) > 12 || strings.ContainsAny(text(a)+text(b), "eE") {
+		return false // A large exponent takes long to parse.
+	}
+	x, xErr := resource.ParseQuantity(text(a))
+	y, yErr := resource.ParseQuantity(text(b))
+	return xErr == nil && yErr == nil && x.Cmp(y) == 0
+}

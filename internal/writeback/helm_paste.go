@@ -1,0 +1,169 @@
+package writeback
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/glassgate/glassgate/internal/fielddiff"
+)
+
+// pasted guesses maps and lists that are pasted into the field, or into
+// something that holds it: resources, podAnnotations, extraEnv.
+func (g *guesser) pasted(object map[string]any, f field) {
+	want := clone(object)
+	if f.applyTo(want) != nil {
+		return
+	}
+	for depth := len(f.path); depth > 0; depth-- {
+		holder := f.path[:depth]
+		was, is := valueAt(object, holder), valueAt(want, holder)
+		if scalar(was) || scalar(is) || holder[depth-1].IsItem() && depth == len(f.path) {
+			continue
+		}
+		name := fieldName(holder)
+		// Something large, such as a container, is seldom one value.
+		penalty := (len(f.path) - depth) / 2
+		for _, s := range g.slots {
+			switch {
+			case vacant(s.old) && fits(s.old, is):
+				if part, ok := within(nil, f, depth); ok && f.value != nil {
+					g.add(s, part, name, noEvidence-penalty)
+				}
+				// A template can have a default, which any value replaces whole.
+				if g.context.score(s.path, name, noEvidence) > 0 && is != nil {
+					g.add(s, is, name, noEvidence-penalty-1)
+				}
+			case scalar(s.old) || !fits(s.old, was) || !fits(s.old, is):
+			case overlaps(s.old, was):
+				if part, ok := within(s.old, f, depth); ok {
+					g.add(s, part, name, someEvidence-penalty)
+				}
+			case g.context.score(s.path, name, noEvidence) > 0:
+				if part, ok := within(s.old, f, depth); ok {
+					g.add(s, part, name, noEvidence-penalty-1)
+				}
+			}
+		}
+	}
+}
+
+// fits tells whether two values can be of one shape.
+func fits(a, b any) bool {
+	return !scalar(a) && (a == nil || b == nil || (mapping(a) == nil) == (mapping(b) == nil))
+}
+
+// within applies the field to a value that stands at some depth of its path.
+func within(value any, f field, depth int) (any, bool) {
+	holder := map[string]any{"v": clone(withoutNulls(value))}
+	f.path = append(fielddiff.Keys("v"), f.path[depth:]...)
+	if f.applyTo(holder) != nil {
+		return nil, false
+	}
+	if holder["v"] == nil && list(value) != nil {
+		return []any{}, true
+	}
+	return holder["v"], true
+}
+
+// overlaps tells whether something of a value shows in what is rendered.
+func overlaps(value, rendered any) bool {
+	for key, child := range mapping(value) {
+		if overlaps(child, mapping(rendered)[key]) {
+			return true
+		}
+	}
+	return scalar(value) && sameAmount(value, rendered) || slices.ContainsFunc(list(value), func(item any) bool {
+		return slices.ContainsFunc(list(rendered), func(other any) bool { return overlaps(item, other) })
+	})
+}
+
+func has(items []any, item any) bool {
+	return slices.ContainsFunc(items, func(other any) bool { return fielddiff.Equal(item, other) })
+}
+
+// items guesses for a list without keys, such as args, of which a value is often only a part.
+func (g *guesser) items(name words, old, value []any) {
+	added := slices.DeleteFunc(slices.Clone(value), func(item any) bool { return has(old, item) })
+	removed := slices.DeleteFunc(slices.Clone(old), func(item any) bool { return has(value, item) })
+	if len(added)+len(removed) == 0 {
+		return
+	}
+	for _, s := range g.slots {
+		if own := list(s.old); s.old == nil || own != nil && !slices.ContainsFunc(own, func(item any) bool { return !has(old, item) }) {
+			kept := slices.DeleteFunc(append([]any{}, value...), func(item any) bool { return !has(own, item) && !has(added, item) })
+			if len(kept)+len(own) > 0 {
+				g.add(s, kept, name, min(len(own), 1)*sameValue+1)
+			}
+		}
+	}
+	switch {
+	case len(added) == 1 && len(removed) == 1:
+		g.parts(wordsOf(text(added[0])), text(removed[0]), text(added[0]))
+	case len(added) == 1 && scalar(added[0]):
+		flag, argument, _ := strings.Cut(strings.TrimLeft(text(added[0]), "-"), "=")
+		g.pair(name, flag, nil, argument)
+	case len(removed) == 1 && scalar(removed[0]):
+		flag, argument, _ := strings.Cut(strings.TrimLeft(text(removed[0]), "-"), "=")
+		g.pair(name, flag, argument, nil)
+	}
+}
+
+// variable guesses for a variable that comes or goes.
+func (g *guesser) variable(f field, old any) {
+	last := f.path[len(f.path)-1]
+	if !last.IsItem() || last.Item[0].Field != "name" {
+		return
+	}
+	payload := func(item any) any {
+		if from := mapping(item)["valueFrom"]; from != nil {
+			return from
+		}
+		return mapping(item)["value"]
+	}
+	g.pair(fieldName(f.path[:len(f.path)-1]), last.Item[0].Value, payload(old), payload(f.value))
+}
+
+// pair guesses for a named thing in a list. A chart may have a map of such
+// things, or a value for just that one.
+func (g *guesser) pair(holder words, key string, old, value any) {
+	name := wordsOf(key)
+	for _, s := range g.slots {
+		_, listed := mapping(s.old)[key]
+		switch {
+		case listed && value == nil:
+			g.add(slot{s.path.child(key), mapping(s.old)[key]}, nil, name, sameValue)
+		case value == nil && scalar(s.old) && text(s.old) == text(old):
+			g.add(s, nil, name, someEvidence)
+		case value != nil && (s.old == nil || mapping(s.old) != nil) && (hollow(s.old) || g.context.score(s.path, holder, noEvidence) > 0):
+			g.add(s, valuePath{key}.with(s.old, value), holder, noEvidence)
+		}
+		if scalar(value) && (s.old == nil || scalar(s.old)) && name.covers(s.path) {
+			g.add(s, typedLike(s.old, value), name, noEvidence)
+		}
+		if s.old == (value == nil) && name.covers(s.path) {
+			g.add(s, value != nil, name, noEvidence)
+		}
+	}
+}
+
+// extraObject guesses the list in which a chart takes whole manifests.
+func (g *guesser) extraObject(manifest any) {
+	name := wordsOf("objects manifests deploy resources templates")
+	for _, s := range g.slots {
+		if len(s.path) == 1 && (s.old == nil || list(s.old) != nil) && g.context.score(s.path, name, noEvidence) > 0 {
+			g.add(s, append(slices.Clone(list(s.old)), manifest), name, noEvidence)
+		}
+	}
+}
+
+// listed guesses a list of whole manifests that has the deleted object.
+func (g *guesser) listed(c Change) {
+	isIt := func(item any) bool {
+		return mapping(item)["kind"] == c.Object.Kind && nameOf(mapping(item)) == c.Object.Name
+	}
+	for _, s := range g.slots {
+		if slices.ContainsFunc(list(s.old), isIt) {
+			g.add(s, slices.DeleteFunc(slices.Clone(list(s.old)), isIt), nil, 2*sameValue)
+		}
+	}
+}
