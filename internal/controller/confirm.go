@@ -1,0 +1,248 @@
+package controller
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/fielddiff"
+)
+
+const (
+	// inFlight is how long after its record a write may still be stored. The API
+	// server gives a write 34 s, and a retry within a few seconds shares the record.
+	inFlight = 45 * time.Second
+	// clockSlack allows for the webhook's and the API server's clocks to differ.
+	clockSlack = 2 * time.Second
+)
+
+// sortChanges puts changes in the order in which they would have been stored.
+// That is by time, except that among writes to one incarnation of the object
+// the resourceVersion knows better: replicas' clocks differ, and admission can
+// be shown a stale object.
+func sortChanges(changes []*v1alpha1.EmergencyChange) {
+	slices.SortFunc(changes, func(a, b *v1alpha1.EmergencyChange) int {
+		return cmp.Or(a.Spec.Time.Compare(b.Spec.Time.Time), cmp.Compare(a.Name, b.Name))
+	})
+	versioned := func(change *v1alpha1.EmergencyChange) bool {
+		_, err := resourceversion.CompareResourceVersion(change.Spec.ResourceVersion, "1")
+		return err == nil
+	}
+	for _, run := range runs(changes, func(a, b *v1alpha1.EmergencyChange) bool {
+		return a.Spec.UID == b.Spec.UID && versioned(a) && versioned(b)
+	}) {
+		slices.SortStableFunc(run, func(a, b *v1alpha1.EmergencyChange) int {
+			order, _ := resourceversion.CompareResourceVersion(a.Spec.ResourceVersion, b.Spec.ResourceVersion)
+			return order
+		})
+	}
+}
+
+// runs cuts a slice between neighbours that do not belong together.
+func runs[T any](items []T, together func(a, b T) bool) [][]T {
+	var result [][]T
+	for start, end := 0, 1; start < len(items); end++ {
+		if end == len(items) || !together(items[end-1], items[end]) {
+			result, start = append(result, items[start:end]), end
+		}
+	}
+	return result
+}
+
+// trace is what an object shows of a write.
+type trace int
+
+const (
+	traceUnclear trace = iota
+	traceFound
+	traceNone
+)
+
+// confirm gives an outcome to the attempts for which there is one by now.
+//
+// It walks back from the live object. Stored or not, every record shows what
+// its fields were before it, so undoing the later records gives the object as
+// each write left it. Writes that saw the same resourceVersion are rivals.
+func confirm(changes []*v1alpha1.EmergencyChange, live liveState, now time.Time) {
+	if !slices.ContainsFunc(changes, isAttempt) {
+		return
+	}
+	if live.unreadable != "" {
+		for _, change := range changes {
+			// A read that failed is tried again, but not for so long that the debt is late.
+			if isAttempt(change) && (live.failure == nil || now.Sub(change.Spec.Time.Time) > liveTimeout) {
+				change.Status.Outcome = v1alpha1.OutcomeUnknown
+			}
+		}
+		return
+	}
+	past := newRewind(live)
+	for _, rivals := range slices.Backward(runs(changes, sawSameVersion)) {
+		past.confirmRivals(rivals, now)
+	}
+}
+
+func isAttempt(change *v1alpha1.EmergencyChange) bool { return change.Status.Outcome == "" }
+
+func sawSameVersion(a, b *v1alpha1.EmergencyChange) bool {
+	return a.Spec.ResourceVersion != "" && a.Spec.ResourceVersion == b.Spec.ResourceVersion && a.Spec.UID == b.Spec.UID
+}
+
+// rewind is an object being wound back through its records.
+type rewind struct {
+	live liveState
+	// object is nil while it does not exist, and has unknown gaps if partial.
+	object  map[string]any
+	partial bool
+	// uid and born are of the incarnation that object is. born is zero if unknown.
+	uid  types.UID
+	born time.Time
+	// deleted has the incarnations whose end a later record accounts for.
+	deleted map[types.UID]bool
+}
+
+func newRewind(live liveState) *rewind {
+	r := &rewind{live: live, deleted: map[types.UID]bool{}}
+	if live.object != nil {
+		r.object = runtime.DeepCopyJSON(live.object)
+		r.uid, r.born = live.unstructured().GetUID(), live.unstructured().GetCreationTimestamp().Time
+	}
+	return r
+}
+
+func (r *rewind) confirmRivals(rivals []*v1alpha1.EmergencyChange, now time.Time) {
+	traces := make([]trace, len(rivals))
+	for i, change := range rivals {
+		traces[i] = r.trace(change)
+	}
+	for i, change := range slices.Backward(rivals) {
+		if !isAttempt(change) || traces[i] != traceFound {
+			continue
+		}
+		if slices.ContainsFunc(rivals, func(other *v1alpha1.EmergencyChange) bool { return isStored(other) && repeats(change, other) }) {
+			traces[i] = traceNone
+		} else {
+			change.Status.Outcome = v1alpha1.OutcomeStored
+		}
+	}
+	beaten := slices.ContainsFunc(rivals, isStored)
+	for i, change := range rivals {
+		if isAttempt(change) && now.Sub(change.Spec.Time.Time) >= inFlight {
+			r.giveUp(change, traces[i], beaten, now)
+		}
+	}
+	for _, change := range rivals {
+		r.undo(change)
+	}
+}
+
+func isStored(change *v1alpha1.EmergencyChange) bool {
+	return change.Status.Outcome == v1alpha1.OutcomeStored
+}
+
+// repeats tells two records of one person's same write, of which only one was stored.
+func repeats(a, b *v1alpha1.EmergencyChange) bool {
+	return a.Spec.Person.Name == b.Spec.Person.Name && a.Spec.Operation == b.Spec.Operation &&
+		string(fielddiff.Encode(a.Spec.Fields).Raw) == string(fielddiff.Encode(b.Spec.Fields).Raw)
+}
+
+// giveUp ends the wait for a write that has not shown up.
+func (r *rewind) giveUp(change *v1alpha1.EmergencyChange, seen trace, beaten bool, now time.Time) {
+	untouched := r.live.object != nil && r.live.unstructured().GetResourceVersion() == change.Spec.ResourceVersion
+	watched := now.Sub(change.Spec.Time.Time) < 2*inFlight
+	switch {
+	case beaten || untouched || seen == traceNone && watched:
+		change.Status.Outcome = v1alpha1.OutcomeNotStored
+		settleChange(change, settlementAt(now, v1alpha1.ResolutionNeverStored, ""))
+	case seen == traceNone:
+		change.Status.Outcome = v1alpha1.OutcomeUnknown
+		settleChange(change, settlementAt(now, v1alpha1.ResolutionNeverStored,
+			"The object shows nothing of this write. It was never stored, or was undone while the controller was not running."))
+	default:
+		change.Status.Outcome = v1alpha1.OutcomeUnknown
+	}
+}
+
+func (r *rewind) trace(change *v1alpha1.EmergencyChange) trace {
+	spec := &change.Spec
+	var found bool
+	switch {
+	case !isAttempt(change):
+		return traceUnclear
+	case spec.Operation == v1alpha1.OperationCreate:
+		// A retry that shares the record has a UID of its own.
+		found = r.object != nil && (spec.UID != "" && spec.UID == r.uid || r.born.After(spec.Time.Add(-clockSlack)))
+	case spec.Operation == v1alpha1.OperationDelete:
+		survived := r.live.standing() && (spec.UID == "" || spec.UID == r.live.unstructured().GetUID())
+		found = !survived && !r.deleted[spec.UID]
+	case r.object == nil || spec.Object.Version != r.live.version:
+		return traceUnclear
+	case len(spec.Fields) == 0:
+		found = r.live.object == nil || r.live.unstructured().GetResourceVersion() != spec.ResourceVersion
+	default:
+		return r.traceFields(spec.Fields)
+	}
+	if found {
+		return traceFound
+	}
+	return traceNone
+}
+
+// traceFields lets a controller have changed some of the fields since.
+func (r *rewind) traceFields(fields []v1alpha1.FieldChange) trace {
+	news, olds := 0, 0
+	for _, field := range fields {
+		switch value := valueAt(r.object, field.Path); {
+		case value == nil && r.partial:
+		case fielddiff.IsNew(field, value):
+			news++
+		case fielddiff.IsOld(field, value):
+			olds++
+		}
+	}
+	switch {
+	case news > 0 && olds == 0:
+		return traceFound
+	case olds > 0 && news == 0:
+		return traceNone
+	}
+	return traceUnclear
+}
+
+// undo winds the object back to what the record saw.
+func (r *rewind) undo(change *v1alpha1.EmergencyChange) {
+	spec := &change.Spec
+	switch {
+	case spec.Operation == v1alpha1.OperationCreate:
+		// A creation is admitted even where the object exists, so only a stored one shows that it did not.
+		if isStored(change) {
+			r.object, r.uid, r.born = nil, "", time.Time{}
+		}
+		return
+	case spec.Operation == v1alpha1.OperationDelete:
+		r.object, r.partial = map[string]any{}, false
+		r.deleted[spec.UID] = r.deleted[spec.UID] || isStored(change)
+	case r.object == nil:
+		r.object, r.partial = map[string]any{}, true
+	}
+	if spec.UID != r.uid {
+		r.uid, r.born = spec.UID, time.Time{}
+	}
+	// A value that was not kept stays as it is, and makes an earlier write unclear.
+	_ = fielddiff.Undo(r.object, spec.Fields...)
+}
+
+// valueAt is nil for an absent field.
+func valueAt(object map[string]any, path string) any {
+	parsed, err := fielddiff.Parse(path)
+	if err != nil {
+		return nil
+	}
+	value, _ := fielddiff.Get(object, parsed)
+	return value
+}

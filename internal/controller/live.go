@@ -1,0 +1,111 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/fielddiff"
+)
+
+const (
+	// liveTimeout keeps a broken conversion webhook or aggregated API from taking up a worker.
+	liveTimeout = 5 * time.Second
+	schemasKept = 16
+	schemaAge   = time.Minute
+)
+
+// liveState is an object as it is in the cluster.
+type liveState struct {
+	// object is nil if it does not exist, or was not read.
+	object map[string]any
+	// version is the API version that it was read at.
+	version string
+	// unreadable says why it was not read. failure is set too if another try may do better.
+	unreadable string
+	failure    error
+}
+
+func (l liveState) unstructured() *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: l.object}
+}
+
+// standing tells an object that exists and is not on its way out.
+func (l liveState) standing() bool {
+	return l.object != nil && l.unstructured().GetDeletionTimestamp() == nil
+}
+
+func readLive(ctx context.Context, server client.Reader, ref v1alpha1.ObjectReference) liveState {
+	if ref.APIGroup == "" && ref.Kind == "Secret" {
+		return liveState{unreadable: "glassgate never reads Secrets."}
+	}
+	ctx, cancel := context.WithTimeout(ctx, liveTimeout)
+	defer cancel()
+	object := &unstructured.Unstructured{}
+	object.SetGroupVersionKind(ref.GroupVersionKind())
+	switch err := server.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, object); {
+	case err == nil:
+		return liveState{object: object.Object, version: ref.Version}
+	case meta.IsNoMatchError(err), apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err):
+		return liveState{unreadable: fmt.Sprintf("The cluster does not serve %s at %s.", ref.Kind, object.GetAPIVersion())}
+	case apierrors.IsNotFound(err):
+		return liveState{version: ref.Version}
+	case apierrors.IsForbidden(err):
+		return liveState{unreadable: fmt.Sprintf("glassgate's controller may not read the kind %s. A ClusterRole labelled glassgate.dev/aggregate-to-controller=true would let it.", ref.Kind)}
+	default:
+		return liveState{unreadable: "The object cannot be read now: " + err.Error(), failure: fmt.Errorf("reading %s: %w", ref, err)}
+	}
+}
+
+// autoscaled tells whether a HorizontalPodAutoscaler sets an object's replicas.
+// If that cannot be found out, the answer is no, and they stay owed.
+func (r *debtReconciler) autoscaled(ctx context.Context, object objectKey) bool {
+	var autoscalers autoscalingv2.HorizontalPodAutoscalerList
+	if object.Namespace == "" || r.server.List(ctx, &autoscalers, client.InNamespace(object.Namespace)) != nil {
+		return false
+	}
+	return slices.ContainsFunc(autoscalers.Items, func(autoscaler autoscalingv2.HorizontalPodAutoscaler) bool {
+		target := autoscaler.Spec.ScaleTargetRef
+		version, err := schema.ParseGroupVersion(target.APIVersion)
+		return err == nil && version.Group == object.APIGroup && target.Kind == object.Kind && target.Name == object.Name
+	})
+}
+
+// withDefaults fills in what a custom resource's schema would. Any other
+// manifest, and one whose CRD cannot be read, comes back as it is.
+func (r *debtReconciler) withDefaults(ctx context.Context, manifest map[string]any) map[string]any {
+	gvk := (&unstructured.Unstructured{Object: manifest}).GroupVersionKind()
+	if !strings.Contains(gvk.Group, ".") {
+		return manifest
+	}
+	kept, found := r.schemas.Get(gvk)
+	if !found {
+		kept = r.readSchema(ctx, gvk)
+		r.schemas.Add(gvk, kept, schemaAge)
+	}
+	return fielddiff.WithSchemaDefaults(manifest, kept.(map[string]any))
+}
+
+func (r *debtReconciler) readSchema(ctx context.Context, gvk schema.GroupVersionKind) map[string]any {
+	mapping, err := r.client.RESTMapper().RESTMapping(gvk.GroupKind())
+	if err != nil {
+		return nil
+	}
+	crd := readLive(ctx, r.server, v1alpha1.ObjectReference{
+		APIGroup: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition", Name: mapping.Resource.GroupResource().String(),
+	})
+	version := fielddiff.Step{Item: []fielddiff.ItemKey{{Field: "name", Value: gvk.Version}}}
+	value, _ := fielddiff.Get(crd.object, slices.Concat(fielddiff.Keys("spec", "versions"), fielddiff.Path{version}, fielddiff.Keys("schema", "openAPIV3Schema")))
+	found, _ := value.(map[string]any)
+	return found
+}

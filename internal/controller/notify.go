@@ -1,0 +1,166 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+)
+
+const (
+	// annotationNotified lists the events of an emergency or a debt that have been posted.
+	annotationNotified = "glassgate.dev/notified"
+	// newsworthy is how long an opening or a settlement is worth posting. It
+	// keeps a restore, or notifications being switched on, from posting history.
+	newsworthy = 6 * time.Hour
+)
+
+// notifyReconciler posts what has become of emergencies or of debts. It is
+// apart from the debt reconciler, so that a slow receiver delays no debt.
+type notifyReconciler[T client.Object] struct {
+	cluster  manager.Manager
+	notifier *Notifier
+	now      func() time.Time
+	empty    T
+	news     func(T, time.Time) []notification
+}
+
+func addNotifications(mgr manager.Manager, notifier *Notifier, now func() time.Time) error {
+	emergencies := notifyReconciler[*v1alpha1.Emergency]{mgr, notifier, now, &v1alpha1.Emergency{}, emergencyNews}
+	if err := emergencies.add("emergency-notifications"); err != nil {
+		return err
+	}
+	return notifyReconciler[*v1alpha1.Debt]{mgr, notifier, now, &v1alpha1.Debt{}, debtNews}.add("debt-notifications")
+}
+
+func (r notifyReconciler[T]) add(name string) error {
+	return builder.ControllerManagedBy(r.cluster).Named(name).For(r.empty).
+		WithOptions(controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](time.Second, 5*time.Minute)}).
+		Complete(reconcile.AsReconciler(r.cluster.GetClient(), r))
+}
+
+// Reconcile posts each notification at least once.
+func (r notifyReconciler[T]) Reconcile(ctx context.Context, object T) (reconcile.Result, error) {
+	if len(r.unsent(object)) == 0 {
+		return reconcile.Result{}, nil
+	}
+	// The cache may not have the mark of the last post yet.
+	current := r.empty.DeepCopyObject().(T)
+	if err := r.cluster.GetAPIReader().Get(ctx, client.ObjectKeyFromObject(object), current); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	for _, message := range r.unsent(current) {
+		if err := r.notifier.post(ctx, message); err != nil {
+			notificationsTotal.WithLabelValues("failed").Inc()
+			return reconcile.Result{}, err
+		}
+		notificationsTotal.WithLabelValues("sent").Inc()
+		if err := r.mark(ctx, current, message.Event); err != nil {
+			return reconcile.Result{}, client.IgnoreNotFound(err)
+		}
+	}
+	return reconcile.Result{}, nil
+}
+
+func (r notifyReconciler[T]) unsent(object T) []notification {
+	sent := strings.Fields(object.GetAnnotations()[annotationNotified])
+	return slices.DeleteFunc(r.news(object, r.now()), func(message notification) bool { return slices.Contains(sent, message.Event) })
+}
+
+func (r notifyReconciler[T]) mark(ctx context.Context, object T, event string) error {
+	patch := client.MergeFrom(object.DeepCopyObject().(T))
+	annotations := object.GetAnnotations()
+	if annotations == nil {
+		annotations = map[string]string{}
+	}
+	annotations[annotationNotified] = strings.TrimSpace(annotations[annotationNotified] + " " + event)
+	object.SetAnnotations(annotations)
+	if err := r.cluster.GetClient().Patch(ctx, object, patch); err != nil {
+		return fmt.Errorf("marking a notification as sent: %w", err)
+	}
+	return nil
+}
+
+func emergencyNews(emergency *v1alpha1.Emergency, now time.Time) []notification {
+	spec := emergency.Spec
+	if now.Sub(spec.Start.Time) > newsworthy {
+		return nil
+	}
+	return []notification{{
+		ID:      string(emergency.UID) + "/EmergencyOpened",
+		Event:   "EmergencyOpened",
+		Time:    spec.Start.UTC(),
+		Text:    fmt.Sprintf("%s opened an emergency on %s: %q", spec.Person.Name, located(spec.Object), spec.Reason),
+		Object:  spec.Object,
+		People:  []string{spec.Person.Name},
+		Reasons: []string{spec.Reason},
+	}}
+}
+
+func debtNews(debt *v1alpha1.Debt, now time.Time) []notification {
+	status := debt.Status
+	var news []notification
+	add := func(event string, at time.Time, text string) {
+		message := notification{
+			ID:          string(debt.UID) + "/" + event,
+			Event:       event,
+			Time:        at.UTC(),
+			Text:        fmt.Sprintf("The debt of %s (%s: %q) %s", located(debt.Spec.Object), strings.Join(status.People, ", "), strings.Join(status.Reasons, "; "), text),
+			Object:      debt.Spec.Object,
+			People:      append([]string{}, status.People...),
+			Reasons:     append([]string{}, status.Reasons...),
+			PullRequest: status.PullRequest,
+			Settlement:  status.Settlement,
+		}
+		if status.Deadline != nil {
+			message.Deadline = new(status.Deadline.UTC())
+		}
+		news = append(news, message)
+	}
+	if status.Phase == v1alpha1.DebtProposed {
+		add("DebtProposed", now, "has a pull request: "+status.PullRequest)
+	}
+	if meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionOverdue) && status.Deadline != nil {
+		add("DebtOverdue", status.Deadline.Time, "is overdue. Put it into Git, revert it or discard it.")
+	}
+	if lost := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionLost); meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionLost) {
+		add("FixLost", lost.LastTransitionTime.Time, "is lost. "+lost.Message)
+	}
+	if status.Settlement != nil && now.Sub(status.Settlement.Time.Time) <= newsworthy {
+		add("DebtSettled", status.Settlement.Time.Time, "is settled: "+settlementText(*status.Settlement))
+	}
+	return news
+}
+
+// located names an object for someone who is not looking at its namespace.
+func located(ref v1alpha1.ObjectReference) string {
+	if ref.Namespace == "" {
+		return ref.String()
+	}
+	return ref.String() + " in namespace " + ref.Namespace
+}
+
+func settlementText(settlement v1alpha1.Settlement) string {
+	text := string(settlement.Resolution)
+	if settlement.By != "" {
+		text += " by " + settlement.By
+	}
+	if settlement.Commit != "" {
+		text += " at commit " + settlement.Commit
+	}
+	if settlement.Note != "" {
+		text += fmt.Sprintf(", %q", settlement.Note)
+	}
+	return text
+}

@@ -1,0 +1,138 @@
+package controller
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/fielddiff"
+)
+
+// resolutionsByWeight says which resolution names the whole, where fields ended
+// in different ways: the later in this list.
+var resolutionsByWeight = []v1alpha1.Resolution{
+	v1alpha1.ResolutionNeverStored, v1alpha1.ResolutionNotOwed, v1alpha1.ResolutionReverted,
+	v1alpha1.ResolutionSuperseded, v1alpha1.ResolutionWrittenBack, v1alpha1.ResolutionDiscarded,
+}
+
+func settlementAt(now time.Time, resolution v1alpha1.Resolution, note string) v1alpha1.Settlement {
+	return v1alpha1.Settlement{Resolution: resolution, Time: metav1.NewTime(now.Truncate(time.Second)), Note: note}
+}
+
+// sumUp is the weightiest of some settlements, at the time of the last.
+func sumUp(settlements []v1alpha1.Settlement) v1alpha1.Settlement {
+	sum := settlements[0]
+	for _, next := range settlements[1:] {
+		last := sum.Time
+		if slices.Index(resolutionsByWeight, next.Resolution) >= slices.Index(resolutionsByWeight, sum.Resolution) {
+			sum = next
+		}
+		if sum.Time = last; last.Before(&next.Time) {
+			sum.Time = next.Time
+		}
+	}
+	return sum
+}
+
+// settleChange ends all that is left of a change.
+func settleChange(change *v1alpha1.EmergencyChange, last v1alpha1.Settlement) {
+	if change.Status.Settlement == nil {
+		change.Status.Settlement = new(sumUp(append(partsOf(change), last)))
+	}
+}
+
+func partsOf(change *v1alpha1.EmergencyChange) []v1alpha1.Settlement {
+	var settlements []v1alpha1.Settlement
+	for _, part := range change.Status.Parts {
+		settlements = append(settlements, part.Settlement)
+	}
+	return settlements
+}
+
+// release ends some recorded fields.
+func release(origins []origin, settlement v1alpha1.Settlement) {
+	for _, o := range origins {
+		status := &o.change.Status
+		if len(status.Parts) == 0 || status.Parts[len(status.Parts)-1].Settlement != settlement {
+			status.Parts = append(status.Parts, v1alpha1.PartSettlement{Settlement: settlement})
+		}
+		part := &status.Parts[len(status.Parts)-1]
+		status.Released, part.Paths = append(status.Released, o.field.Path), append(part.Paths, o.field.Path)
+	}
+}
+
+// settleReleased settles the changes that have no field left. A deletion and
+// the creation that follows it are an update only together, so they go last.
+func settleReleased(changes []*v1alpha1.EmergencyChange) {
+	left := func(change *v1alpha1.EmergencyChange) bool {
+		return owing(change) && (len(change.Status.Parts) == 0 || len(unreleased(change)) > 0)
+	}
+	anyLeft := slices.ContainsFunc(changes, left)
+	for _, change := range changes {
+		if !owing(change) || left(change) || anyLeft && change.Spec.Operation != v1alpha1.OperationUpdate {
+			continue
+		}
+		status := &change.Status
+		status.Settlement = new(sumUp(partsOf(change)))
+		if len(status.Parts) == 1 {
+			status.Released, status.Parts = nil, nil // They would only repeat the settlement.
+		}
+	}
+}
+
+// catchUp finishes a release that a crash cut short. Releases are written
+// newest change first, and a field that ended in one change ended in all before it.
+func catchUp(changes []*v1alpha1.EmergencyChange) {
+	ended := map[string]v1alpha1.Settlement{}
+	var all *v1alpha1.Settlement
+	for _, change := range slices.Backward(changes) {
+		switch {
+		case !wasOwed(change):
+			continue
+		case all != nil:
+			settleChange(change, *all)
+		case owing(change) && len(ended) > 0:
+			releaseOverlaps(change, ended)
+		}
+		if settlement := change.Status.Settlement; settlement != nil {
+			if change.Spec.Operation != v1alpha1.OperationUpdate {
+				all = settlement
+			}
+			for _, field := range change.Spec.Fields {
+				ended[field.Path] = *settlement
+			}
+		}
+		for _, part := range change.Status.Parts {
+			for _, path := range part.Paths {
+				ended[path] = part.Settlement
+			}
+		}
+	}
+}
+
+func releaseOverlaps(change *v1alpha1.EmergencyChange, ended map[string]v1alpha1.Settlement) {
+	for _, field := range unreleased(change) {
+		for path := range ended {
+			if fielddiff.Under(path, field.Path) || fielddiff.Under(field.Path, path) {
+				release([]origin{{change, field}}, ended[path])
+				break
+			}
+		}
+	}
+}
+
+// wasOwed tells a change that is, or has been, part of a debt.
+func wasOwed(change *v1alpha1.EmergencyChange) bool {
+	settlement := change.Status.Settlement
+	return !isAttempt(change) && whyNotOwed(change) == "" && (settlement == nil || settlement.Resolution != v1alpha1.ResolutionNeverStored)
+}
+
+// whyNotOwed is empty for a change that Git must learn of.
+func whyNotOwed(change *v1alpha1.EmergencyChange) string {
+	if spec := &change.Spec; spec.NotOwed != "" || spec.Operation != v1alpha1.OperationUpdate || len(spec.Fields) > 0 {
+		return spec.NotOwed
+	}
+	return "It changed nothing that Git declares."
+}

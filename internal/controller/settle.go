@@ -1,0 +1,230 @@
+package controller
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/argocd"
+	"github.com/glassgate/glassgate/internal/fielddiff"
+)
+
+// settleSome ends what it can of a ledger, and tells whether it ended anything.
+func (p *planner) settleSome(l ledger) bool {
+	for i, change := range l.changes[1:] {
+		if l.changes[i].Spec.Operation == v1alpha1.OperationDelete && change.Spec.Operation != v1alpha1.OperationCreate {
+			return settleAll(l.changes[:i+1], settlementAt(p.now, v1alpha1.ResolutionSuperseded, "Something else made the object again."))
+		}
+	}
+	switch l.operation() {
+	case v1alpha1.OperationDelete:
+		return p.mayRelease() && p.git.manifest == nil && settleAll(l.changes, p.byGit(v1alpha1.ResolutionWrittenBack, ""))
+	case v1alpha1.OperationCreate:
+		return p.settleCreation(l)
+	case v1alpha1.OperationUpdate:
+		return p.settleUpdate(l)
+	}
+	return settleAll(l.changes, p.revertedBy(l.latest()))
+}
+
+func settleAll(changes []*v1alpha1.EmergencyChange, settlement v1alpha1.Settlement) bool {
+	for _, change := range changes {
+		settleChange(change, settlement)
+	}
+	return true
+}
+
+// mayRelease tells that Git's head is known, and that no sync is under way. One
+// that is, or its retry, may be of an older commit, and would undo the fix.
+func (p *planner) mayRelease() bool {
+	return p.git.known() && p.git.application.Operation == nil
+}
+
+func (p *planner) byGit(resolution v1alpha1.Resolution, note string) v1alpha1.Settlement {
+	settlement := settlementAt(p.now, resolution, note)
+	if p.git.known() {
+		settlement.Commit = headCommit(p.git.application)
+	}
+	return settlement
+}
+
+func (p *planner) revertedBy(change *v1alpha1.EmergencyChange) v1alpha1.Settlement {
+	settlement := settlementAt(p.now, v1alpha1.ResolutionReverted, "")
+	settlement.By = change.Spec.Person.Name
+	return settlement
+}
+
+// settleCreation ends a creation once Git declares the object. What was changed
+// after it is then judged field by field.
+func (p *planner) settleCreation(l ledger) bool {
+	if !p.mayRelease() || p.git.manifest == nil || slices.ContainsFunc(l.entries, func(e *entry) bool { return e.Redacted }) {
+		return false
+	}
+	end := len(l.changes)
+	for l.changes[end-1].Spec.Operation != v1alpha1.OperationCreate {
+		end--
+	}
+	// Labels and annotations are left out: tools add their own to a new object.
+	paid := func(changes []*v1alpha1.EmergencyChange) bool {
+		return !slices.ContainsFunc(fold(changes).entries, func(e *entry) bool {
+			return !e.undone() && !fielddiff.Under(e.Path, "metadata") && p.standing(e) != fielddiff.Paid
+		})
+	}
+	switch {
+	case paid(l.changes), paid(l.changes[:end]):
+		return settleAll(l.changes[:end], p.byGit(v1alpha1.ResolutionWrittenBack, ""))
+	case p.appliedSince(l.latest()):
+		p.warn("Superseded", "Git declares another version of the object at commit %s, and Git wins.", headCommit(p.git.application))
+		return settleAll(l.changes, p.byGit(v1alpha1.ResolutionSuperseded, "Git declares another version of the object."))
+	}
+	return false
+}
+
+// appliedSince tells that Argo CD has applied its head to the object after a change.
+func (p *planner) appliedSince(change *v1alpha1.EmergencyChange) bool {
+	last := lastSyncAtHead(p.git.application)
+	return last != nil && last.Phase == "Succeeded" && last.StartedAt.After(change.Spec.Time.Time) &&
+		slices.ContainsFunc(last.SyncResult.Resources, func(r argocd.Resource) bool { return isResource(r, keyOf(change.Spec.Object)) })
+}
+
+func (p *planner) settleUpdate(l ledger) bool {
+	if len(l.fields()) == 0 {
+		return settleAll(l.changes, p.revertedBy(l.latest()))
+	}
+	if p.gone() && p.git.known() && p.git.manifest == nil && p.sure() {
+		p.warn("Superseded", "The object is gone, and Git does not declare it at commit %s.", headCommit(p.git.application))
+		return settleAll(l.changes, p.byGit(v1alpha1.ResolutionSuperseded, "The object is gone, and Git does not declare it."))
+	}
+	ended := map[v1alpha1.Resolution][]string{}
+	for _, e := range l.entries {
+		if origins, settlement := p.endOf(e); len(origins) > 0 {
+			release(origins, settlement)
+			ended[settlement.Resolution] = append(ended[settlement.Resolution], e.Path)
+		}
+	}
+	if paths := ended[v1alpha1.ResolutionSuperseded]; paths != nil {
+		p.warn("Superseded", "%s a third value for %s, and that wins over the fix.", p.superseder(), listed(paths))
+	}
+	if paths := ended[v1alpha1.ResolutionWrittenBack]; paths != nil {
+		p.tell("WrittenBack", "Git has %s at commit %s.", listed(paths), headCommit(p.git.application))
+	}
+	if len(ended) > 0 {
+		return true
+	}
+	// A field on which Git agrees with the old value too came or went with the
+	// others, as rollingUpdate does with a strategy's type. It is held as long as they are.
+	if p.mayRelease() && !slices.ContainsFunc(l.entries, func(e *entry) bool { return p.standing(e) != fielddiff.Paid }) {
+		for _, e := range l.entries {
+			release(e.origins, p.byGit(v1alpha1.ResolutionNotOwed, "Git leaves the field to the API server."))
+		}
+		return true
+	}
+	return false
+}
+
+func (p *planner) superseder() string {
+	if p.git.known() {
+		return fmt.Sprintf("Git has, at commit %s,", headCommit(p.git.application))
+	}
+	return "Something other than a person in an emergency has set"
+}
+
+// endOf gives the recorded fields of an entry that end now, and how.
+func (p *planner) endOf(e *entry) ([]origin, v1alpha1.Settlement) {
+	if e.undone() {
+		return e.origins, p.revertedBy(e.latest())
+	}
+	if why := p.leftToController(e); why != "" {
+		return e.origins, settlementAt(p.now, v1alpha1.ResolutionNotOwed, why)
+	}
+	if p.git.absent() && p.liveStanding(e) == fielddiff.ThirdValue && p.sure() {
+		return e.origins, p.byGit(v1alpha1.ResolutionSuperseded, "Something else set another value.")
+	}
+	if !p.mayRelease() {
+		return nil, v1alpha1.Settlement{}
+	}
+	standing := p.standing(e)
+	if standing == fielddiff.Paid {
+		if fielddiff.Compare(fielddiff.Reverse(e.FieldChange), p.git.manifest) == fielddiff.Paid {
+			return nil, v1alpha1.Settlement{}
+		}
+		return e.origins, p.byGit(v1alpha1.ResolutionWrittenBack, "")
+	}
+	if p.superseded(e, standing) {
+		return e.origins, p.byGit(v1alpha1.ResolutionSuperseded, "Git has another value.")
+	}
+	if standing == fielddiff.ThirdValue {
+		return p.paidEarlier(e), p.byGit(v1alpha1.ResolutionWrittenBack, "")
+	}
+	return nil, v1alpha1.Settlement{}
+}
+
+// superseded waits until Git's third value is live. Until then the fix is, and
+// Git may only have been ahead of the cluster all along.
+func (p *planner) superseded(e *entry, standing fielddiff.Standing) bool {
+	switch live := p.liveStanding(e); {
+	case live == fielddiff.Masked:
+		return standing == fielddiff.ThirdValue && !p.gone() && p.appliedSince(e.latest())
+	case live == fielddiff.Paid || !p.sure():
+		return false
+	case standing == fielddiff.ThirdValue:
+		return true
+	default:
+		// Git has dropped the field, and the object has fallen back on a default.
+		path, err := fielddiff.Parse(e.Path)
+		return err == nil && live == fielddiff.ThirdValue && fielddiff.Agrees(p.live.object, p.git.manifest, path)
+	}
+}
+
+// paidEarlier finds the start of an entry that Git has: the pull request for
+// the first of two changes to a field may have been merged.
+func (p *planner) paidEarlier(e *entry) []origin {
+	for i, o := range slices.Backward(e.origins[:len(e.origins)-1]) {
+		if o.field.Path == e.Path && fielddiff.Compare(o.field, p.git.manifest) == fielddiff.Paid {
+			return e.origins[:i+1]
+		}
+	}
+	return nil
+}
+
+// standing is what Git makes of an entry.
+func (p *planner) standing(e *entry) fielddiff.Standing {
+	standing := fielddiff.Compare(e.FieldChange, p.git.manifest)
+	// At another API version, that a field is absent may only mean that it has another name.
+	version := (&unstructured.Unstructured{Object: p.git.manifest}).GroupVersionKind().Version
+	if e.vague || standing == fielddiff.Paid && version != e.latest().Spec.Object.Version && valueAt(p.git.manifest, e.Path) == nil {
+		return fielddiff.StillOld
+	}
+	return standing
+}
+
+// liveStanding is what the live object makes of an entry: Paid if it has the
+// new value, and Masked if there is no telling.
+func (p *planner) liveStanding(e *entry) fielddiff.Standing {
+	spec, value := &e.latest().Spec, valueAt(p.live.object, e.Path)
+	switch {
+	case p.live.object == nil, e.vague, e.Redacted, e.undone(), spec.Object.Version != p.live.version:
+		return fielddiff.Masked
+	case fielddiff.IsNew(e.FieldChange, value):
+		return fielddiff.Paid
+	case value == nil && spec.Subresource == "scale":
+		return fielddiff.Masked // A custom resource can keep its replicas elsewhere.
+	case fielddiff.IsOld(e.FieldChange, value):
+		return fielddiff.StillOld
+	}
+	return fielddiff.ThirdValue
+}
+
+func (p *planner) gone() bool { return p.live.object == nil && p.live.unreadable == "" }
+
+// listed names the first few of many things.
+func listed(items []string) string {
+	const shown = 5
+	if len(items) <= shown {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+}

@@ -1,0 +1,311 @@
+package controller
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/safetext"
+)
+
+const (
+	// maxListed bounds a debt's lists of reasons, people and emergencies.
+	maxListed = 50
+	// gitValuesLimit is how many bytes of Git's values a debt shows.
+	gitValuesLimit = 200 << 10
+	maxMessage     = 900
+)
+
+// startStatus begins with the open debt's status, of which the pull request and
+// the Stalled condition belong to the write-back.
+func (p *planner) startStatus() {
+	p.status, p.fresh = &v1alpha1.DebtStatus{}, !p.hasOpenDebt()
+	if !p.fresh {
+		p.status = p.debt.Status.DeepCopy()
+	}
+}
+
+// describe plans the status of a debt that is still owed.
+func (p *planner) describe(l ledger) {
+	p.startStatus()
+	opened := p.status.Phase == ""
+	p.status.Phase = v1alpha1.DebtOpen
+	if p.status.PullRequest != "" {
+		p.status.Phase = v1alpha1.DebtProposed
+	}
+	p.describeChanges(l)
+	if opened {
+		p.tell("Opened", "%s changed %s in an emergency (%q). It is owed to Git by %s.",
+			listed(p.status.People), l.latest().Spec.Object, p.status.Reasons[0], p.status.Deadline.UTC().Format(time.RFC3339))
+	}
+	if p.git.unknown != reasonAsking && (p.git.ref != nil || p.git.unknown != reasonUnreachable) {
+		p.status.Application = p.git.ref
+	}
+	p.describeHold(l.changes)
+	p.describeDeadline()
+	p.describeLoss(l)
+	p.describeGit(l)
+	p.lookAgain(lookEvery)
+}
+
+// closeDebt plans the status of a debt of which nothing is left. last is what was owed just before.
+func (p *planner) closeDebt(last ledger) {
+	var ended []*v1alpha1.EmergencyChange
+	var settlements []v1alpha1.Settlement
+	for _, change := range p.changes {
+		if wasOwed(change) && change.Status.Settlement != nil {
+			ended, settlements = append(ended, change), append(settlements, *change.Status.Settlement)
+		}
+	}
+	if len(ended) == 0 {
+		return
+	}
+	settlement := sumUp(settlements)
+	if !p.hasOpenDebt() && (len(last.changes) == 0 || settlement.Resolution == v1alpha1.ResolutionNotOwed) {
+		return // It was closed before, or there never was anything to show.
+	}
+	p.startStatus()
+	if p.status.Since == nil && len(last.changes) > 0 {
+		p.describeChanges(last)
+		p.status.Application = p.git.ref
+	}
+	p.describeHold(ended)
+	markSettled(p.status, settlement)
+	if p.status.Application != nil && p.git.unknown != reasonNoArgoCD {
+		p.setCondition(v1alpha1.ConditionResumed, metav1.ConditionUnknown, reasonResuming, "")
+	}
+	p.tell("Settled", "Settled: %s.", settlementText(settlement))
+}
+
+func markSettled(status *v1alpha1.DebtStatus, settlement v1alpha1.Settlement) {
+	status.Phase, status.Settlement = v1alpha1.DebtSettled, &settlement
+	for _, kind := range []string{v1alpha1.ConditionOverdue, v1alpha1.ConditionLost, v1alpha1.ConditionInGit} {
+		meta.RemoveStatusCondition(&status.Conditions, kind)
+	}
+}
+
+func (p *planner) describeChanges(l ledger) {
+	describeOrigins(p.status, l.changes)
+	p.status.Operation = l.operation()
+	p.status.Deadline = new(metav1.NewTime(p.status.Since.Add(p.deadline).Truncate(time.Second)))
+	p.status.Fields = p.owedFields(l.fields())
+}
+
+// describeOrigins says who made the changes, why and when.
+func describeOrigins(status *v1alpha1.DebtStatus, changes []*v1alpha1.EmergencyChange) {
+	add := func(list *[]string, item string) {
+		if item != "" && len(*list) < maxListed && !slices.Contains(*list, item) {
+			*list = append(*list, item)
+		}
+	}
+	status.Reasons, status.People, status.Emergencies = nil, nil, nil
+	last := changes[0].Spec.Time
+	for _, change := range changes {
+		add(&status.Reasons, change.Spec.Reason)
+		add(&status.People, change.Spec.Person.Name)
+		add(&status.Emergencies, change.Spec.Emergency)
+		if last.Before(&change.Spec.Time) {
+			last = change.Spec.Time
+		}
+	}
+	if len(status.Reasons) == 0 {
+		status.Reasons = []string{"no reason given"}
+	}
+	status.Since, status.LastChange = new(metav1.NewTime(changes[0].Spec.Time.Truncate(time.Second))), &last
+}
+
+// owedFields adds Git's values, and keeps the debt small enough to store. If
+// even the paths are too many, the rest shows as the first are paid.
+func (p *planner) owedFields(fields []v1alpha1.FieldChange) []v1alpha1.OwedField {
+	for !fielddiff.Fit(fields, fielddiff.RecordLimit) {
+		fields = fields[:len(fields)/2]
+	}
+	earlier := map[string]*apiextensionsv1.JSON{}
+	for _, field := range p.status.Fields {
+		earlier[field.Path] = field.Git
+	}
+	manifest, room := fielddiff.Redact(p.git.manifest), gitValuesLimit
+	var owed []v1alpha1.OwedField
+	for _, field := range fields {
+		var git *apiextensionsv1.JSON
+		if value := valueAt(manifest, field.Path); value != nil && !field.Redacted {
+			git = fielddiff.Encode(value)
+		} else if p.git.unknown == reasonAsking {
+			git = earlier[field.Path]
+		}
+		if git != nil && len(git.Raw) > room {
+			git = nil
+		} else if git != nil {
+			room -= len(git.Raw)
+		}
+		owed = append(owed, v1alpha1.OwedField{FieldChange: field, Git: git})
+	}
+	return owed
+}
+
+// describeHold takes over the webhook's counts. One write can be counted on
+// several changes, so the debt has the largest count, and never goes back.
+func (p *planner) describeHold(changes []*v1alpha1.EmergencyChange) {
+	var before v1alpha1.Hold
+	if p.status.Hold != nil {
+		before = *p.status.Hold
+	}
+	hold := before
+	var kept []string
+	for _, change := range changes {
+		held := change.Status.Hold
+		if held == nil || held.Count <= before.Count && !before.LastTime.Before(&held.LastTime) {
+			continue
+		}
+		hold.Count = max(hold.Count, before.Count+1, held.Count)
+		if hold.LastTime.Before(&held.LastTime) {
+			hold.LastTime = held.LastTime
+		}
+		kept = append(kept, heldParts(change)...)
+	}
+	if hold.Count > before.Count {
+		slices.Sort(kept)
+		p.status.Hold = &hold
+		p.tell("Held", "Kept the GitOps controller from undoing %s. Writes held so far: %d.", listed(slices.Compact(kept)), hold.Count)
+	}
+}
+
+func heldParts(change *v1alpha1.EmergencyChange) []string {
+	switch fields := unreleased(change); {
+	case change.Spec.Operation == v1alpha1.OperationCreate:
+		return []string{"the creation"}
+	case change.Spec.Operation == v1alpha1.OperationDelete:
+		return []string{"the deletion"}
+	case len(fields) == 0:
+		return []string{"the change"}
+	default:
+		paths := make([]string, len(fields))
+		for i, field := range fields {
+			paths[i] = field.Path
+		}
+		return paths
+	}
+}
+
+func (p *planner) describeDeadline() {
+	if left := p.status.Deadline.Sub(p.now); left > 0 {
+		p.setCondition(v1alpha1.ConditionOverdue, metav1.ConditionFalse, "WithinDeadline", "")
+		p.lookAgain(left)
+		return
+	}
+	message := fmt.Sprintf("It was due at %s. Put it into Git, revert it or discard it.", p.status.Deadline.UTC().Format(time.RFC3339))
+	if p.setCondition(v1alpha1.ConditionOverdue, metav1.ConditionTrue, "PastDeadline", message) {
+		p.warn("Overdue", "The debt is overdue. %s", message)
+	}
+}
+
+func (p *planner) describeLoss(l ledger) {
+	loss := p.loss(l)
+	p.differs = loss != ""
+	switch {
+	case p.live.unreadable != "":
+		p.setCondition(v1alpha1.ConditionLost, metav1.ConditionUnknown, "Unreadable", p.live.unreadable)
+	case loss == "":
+		p.setCondition(v1alpha1.ConditionLost, metav1.ConditionFalse, "Live", "")
+	case !p.sure() || p.explainedByGit(l):
+		p.lookAgain(lookSoon)
+	default:
+		message := loss + " No emergency did that: a GitOps controller may have, while glassgate's webhook was down. Make the change again, put it into Git, or discard the debt."
+		if p.setCondition(v1alpha1.ConditionLost, metav1.ConditionTrue, "FixLost", message) {
+			p.warn("FixLost", "THE EMERGENCY FIX IS NO LONGER LIVE. %s", message)
+		}
+	}
+}
+
+// loss says how the live object differs from what the changes left, if it does.
+func (p *planner) loss(l ledger) string {
+	switch operation := l.operation(); {
+	case operation == v1alpha1.OperationDelete && p.live.standing():
+		return "The deleted object is back."
+	case operation != v1alpha1.OperationDelete && p.gone():
+		return "The object is gone."
+	case operation != v1alpha1.OperationUpdate:
+		return "" // Controllers fill in a new object, and that is no loss.
+	}
+	var paths []string
+	for _, e := range p.lostEntries(l) {
+		paths = append(paths, e.Path)
+	}
+	if paths == nil {
+		return ""
+	}
+	return "The new value is gone from " + listed(paths) + "."
+}
+
+func (p *planner) lostEntries(l ledger) []*entry {
+	return slices.DeleteFunc(slices.Clone(l.entries), func(e *entry) bool {
+		live := p.liveStanding(e)
+		return live == fielddiff.Paid || live == fielddiff.Masked
+	})
+}
+
+// explainedByGit tells a difference that will be superseded as soon as the sync that made it ends.
+func (p *planner) explainedByGit(l ledger) bool {
+	lost := p.lostEntries(l)
+	return p.git.known() && !p.mayRelease() && len(lost) > 0 &&
+		!slices.ContainsFunc(lost, func(e *entry) bool { return !p.superseded(e, p.standing(e)) })
+}
+
+func (p *planner) describeGit(l ledger) {
+	if p.git.unknown == reasonAsking {
+		p.lookAgain(lookSoon)
+		if meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionInGit) != nil {
+			return
+		}
+	}
+	if !p.git.known() {
+		p.setCondition(v1alpha1.ConditionInGit, metav1.ConditionUnknown, p.git.unknown, p.git.why)
+		return
+	}
+	reason, text := p.whyNotPaid(l)
+	p.setCondition(v1alpha1.ConditionInGit, metav1.ConditionFalse, reason,
+		fmt.Sprintf("Application %s, commit %s: %s", p.git.ref, headCommit(p.git.application), text))
+}
+
+func (p *planner) whyNotPaid(l ledger) (reason, text string) {
+	paths := map[fielddiff.Standing][]string{}
+	for _, e := range l.entries {
+		if !e.undone() {
+			paths[p.standing(e)] = append(paths[p.standing(e)], e.Path)
+		}
+	}
+	switch deleted := l.operation() == v1alpha1.OperationDelete; {
+	case deleted && p.git.manifest != nil:
+		return "NotPaid", "Git still declares the object."
+	case deleted:
+	case paths[fielddiff.Masked] != nil:
+		return "Secret", "a Secret's values cannot be compared. Store the new ones where the Secret comes from, then discard the debt and say where."
+	case p.git.manifest == nil:
+		return "NotPaid", "Git does not declare the object."
+	case paths[fielddiff.ThirdValue] != nil:
+		return "ThirdValue", "Git has a third value for " + listed(paths[fielddiff.ThirdValue]) + ", which wins when it is synced."
+	case paths[fielddiff.StillOld] != nil:
+		return "NotPaid", "Git lacks the change to " + listed(paths[fielddiff.StillOld]) + "."
+	}
+	return "SyncRunning", "Git has the change. It is held until the sync that is under way has ended, because that may be of an older commit."
+}
+
+// setCondition tells whether the condition's status is a new one.
+func (p *planner) setCondition(kind string, status metav1.ConditionStatus, reason, message string) bool {
+	changed := !meta.IsStatusConditionPresentAndEqual(p.status.Conditions, kind, status)
+	setCondition(p.status, metav1.Condition{Type: kind, Status: status, Reason: reason, Message: message}, p.now)
+	return changed
+}
+
+func setCondition(status *v1alpha1.DebtStatus, condition metav1.Condition, now time.Time) {
+	condition.Message = safetext.Shorten(safetext.Line(strings.TrimSpace(condition.Message)), maxMessage)
+	condition.LastTransitionTime = metav1.NewTime(now.Truncate(time.Second))
+	meta.SetStatusCondition(&status.Conditions, condition)
+}
