@@ -1,0 +1,173 @@
+package migrate
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/glassgate/glassgate/internal/fielddiff"
+)
+
+// mostWrites is how often one object is tried against concurrent writers.
+const mostWrites = 50
+
+// patience rides out about 15 seconds of throttling or of a restarting API server.
+var patience = wait.Backoff{Steps: 8, Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.3}
+
+func passing(err error) bool {
+	return apierrors.IsTooManyRequests(err) || apierrors.IsServiceUnavailable(err) || apierrors.IsServerTimeout(err) ||
+		utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)
+}
+
+// rewrite has one object stored anew, with its managedFields at the storage
+// version. It returns the fields whose owner it could not find.
+func (m *Migration) rewrite(ctx context.Context, object *unstructured.Unstructured) (untraced []string, err error) {
+	for attempt := range mostWrites {
+		if err := m.limiter.Wait(ctx); err != nil {
+			return nil, err
+		}
+		current, err := m.prepare(ctx, object, attempt > 0)
+		done := false
+		if err == nil {
+			var fields []string
+			done, fields, err = m.write(ctx, current)
+			untraced = append(untraced, fields...)
+		}
+		switch {
+		case done, apierrors.IsNotFound(err):
+			return untraced, nil
+		case err != nil && !apierrors.IsConflict(err):
+			return nil, err
+		}
+	}
+	return nil, fmt.Errorf("other writers came between the read and the write %d times", mostWrites)
+}
+
+// prepare returns the object as it is just before the write.
+func (m *Migration) prepare(ctx context.Context, object *unstructured.Unstructured, stale bool) (_ *unstructured.Unstructured, err error) {
+	if stale {
+		if object, err = m.get(ctx, object, m.storage); err != nil {
+			return nil, err
+		}
+	}
+	if !m.lacksDefaults(object.Object, m.storage) {
+		return object, nil
+	}
+	if err := m.storeUnchanged(ctx, object); err != nil {
+		return nil, err
+	}
+	if err := m.limiter.Wait(ctx); err != nil {
+		return nil, err
+	}
+	return m.get(ctx, object, m.storage)
+}
+
+// write makes one write at the storage version, which changes nothing but managedFields.
+func (m *Migration) write(ctx context.Context, object *unstructured.Unstructured) (done bool, untraced []string, err error) {
+	var entries []metav1.ManagedFieldsEntry
+	if !m.clean(object) {
+		owners, err := ownersOf(object)
+		if err != nil {
+			return false, nil, err
+		}
+		if m.converts {
+			untraced = m.translate(ctx, object, owners)
+		}
+		if entries, err = moved(owners, m.apiVersion(m.storage)); err != nil {
+			return false, nil, err
+		}
+	}
+	after, err := m.patch(ctx, object, m.storage, entries)
+	if err != nil {
+		return false, nil, err
+	}
+	if lost := missing(object.Object, after.Object); len(lost) > 0 {
+		return false, nil, Refusal(fmt.Sprintf("stopped, because something in admission removed %s from %s when it was written. Any write to these objects would do the same",
+			strings.Join(lost, ", "), nameOf(object)))
+	}
+	return m.clean(after), untraced, nil
+}
+
+// storeUnchanged is for an object that lacks defaults of the storage version. A
+// write there would add them, which admission takes for a person's edit: it is
+// denied in a managed namespace, and a debt in an emergency. A write to status,
+// or at the version that the object is stored at, adds none. Once stored anew,
+// the object is read with the defaults.
+//
+// Where neither way is open, it leaves the object to the ordinary write.
+func (m *Migration) storeUnchanged(ctx context.Context, object *unstructured.Unstructured) error {
+	if m.hasStatus {
+		if _, err := m.patch(ctx, object, m.storage, nil, "status"); !apierrors.IsForbidden(err) {
+			return err
+		}
+	}
+	for _, version := range m.served {
+		view, err := m.get(ctx, object, version)
+		if err != nil {
+			return err
+		}
+		if view.GetResourceVersion() == object.GetResourceVersion() && m.holdsAll(view, version, object) && !m.lacksDefaults(view.Object, version) {
+			_, err := m.patch(ctx, view, version, nil)
+			return err
+		}
+	}
+	return nil
+}
+
+// holdsAll tells whether an object's view at a version has all that is stored.
+// The object is known not to be stored at the storage version.
+func (d *definition) holdsAll(view *unstructured.Unstructured, version string, object *unstructured.Unstructured) bool {
+	if d.converts {
+		return slices.Equal(d.oldStored(), []string{version})
+	}
+	content := maps.Clone(view.Object)
+	content["apiVersion"] = object.GetAPIVersion()
+	return fielddiff.Equal(content, object.Object)
+}
+
+func (m *Migration) objects(version string, like *unstructured.Unstructured) dynamic.ResourceInterface {
+	client := m.quiet
+	if version == m.storage {
+		client = m.client
+	}
+	return client.Resource(m.resource(version)).Namespace(like.GetNamespace())
+}
+
+func (m *Migration) get(ctx context.Context, object *unstructured.Unstructured, version string) (read *unstructured.Unstructured, err error) {
+	err = retry.OnError(patience, passing, func() error {
+		read, err = m.objects(version, object).Get(ctx, object.GetName(), metav1.GetOptions{})
+		return err
+	})
+	return read, err
+}
+
+func (m *Migration) patch(ctx context.Context, object *unstructured.Unstructured, version string, entries []metav1.ManagedFieldsEntry, subresource ...string) (after *unstructured.Unstructured, err error) {
+	err = retry.OnError(patience, passing, func() error {
+		after, err = m.objects(version, object).Patch(ctx, object.GetName(), types.MergePatchType,
+			patchFor(object, entries), metav1.PatchOptions{FieldManager: fieldManager}, subresource...)
+		return err
+	})
+	return after, err
+}
+
+// patchFor is a merge patch that sets managedFields, if any are given, and
+// fails if the object has been written since it was read.
+func patchFor(object *unstructured.Unstructured, entries []metav1.ManagedFieldsEntry) []byte {
+	metadata := map[string]any{"resourceVersion": object.GetResourceVersion()}
+	if entries != nil {
+		metadata["managedFields"] = entries
+	}
+	return fielddiff.Encode(map[string]any{"metadata": metadata}).Raw
+}
