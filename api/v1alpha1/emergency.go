@@ -1,6 +1,17 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	// EmergencyDuration is how long an emergency lasts, unless it is closed.
+	EmergencyDuration = time.Hour
+	// MaxReasonLength is the most characters that a reason may have.
+	MaxReasonLength = 1024
+)
 
 // EmergencySpec says who may change what, why, and for how long.
 type EmergencySpec struct {

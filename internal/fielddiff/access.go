@@ -123,3 +123,14 @@ func isOpenMap(path Path) bool {
 	}
 	return false
 }
+
+// HasPlace tells whether the object has what holds the field at a path, or lacks
+// only the list, or the map such as labels, that comes with its first entry.
+func HasPlace(object map[string]any, path Path) bool {
+	holder := path[:len(path)-1]
+	if path[len(path)-1].IsItem() || isOpenMap(holder) {
+		holder = holder[:max(0, len(holder)-1)]
+	}
+	_, found := Get(object, holder)
+	return found
+}

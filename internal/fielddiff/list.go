@@ -90,7 +90,7 @@ func stepTo(item any, fields []string) (step Step, ok bool) {
 		}
 		step.Item = append(step.Item, ItemKey{field, value})
 	}
-	if protocol := protocolOf(values); isPort(fields[0]) && protocol != defaultProtocol {
+	if protocol := protocolOf(values); len(fields) == 1 && isPort(fields[0]) && protocol != defaultProtocol {
 		step.Item = append(step.Item, ItemKey{protocolField, protocol})
 	}
 	return step, true
@@ -121,4 +121,19 @@ func sameOrder(from, to keyedList) bool {
 		}
 	}
 	return true
+}
+
+// To is the step to another item of the list that this step leads into. It
+// matches nothing if that item lacks the key.
+func (s Step) To(item any) Step {
+	var fields []string
+	for _, key := range s.Item {
+		if key.Field != protocolField {
+			fields = append(fields, key.Field)
+		}
+	}
+	if step, ok := stepTo(item, fields); ok {
+		return step
+	}
+	return Step{}
 }

@@ -14,6 +14,34 @@ tls:
   # The certificate of the CA that signed it, as PEM or base64 PEM.
   caBundle: ""
 
+identities:
+  # Never denied. Added to service accounts, system:*, and the users of EKS, AKS and k3s. In all of these, * stands for any text.
+  machines:
+    # Their user names.
+    users: []
+    # Their groups.
+    groups: []
+  # The machines that the hold applies to. Added to the usual service accounts of Argo CD and Flux.
+  gitOps:
+    # Their user names.
+    users: []
+    # Their groups.
+    groups: []
+  # Machines to treat as people, such as system:serviceaccount:argocd:argocd-server. Added to system:admin.
+  people:
+    # Their user names.
+    users: []
+    # Their groups.
+    groups: []
+
+# Writes that pass unrecorded. Each has some of `users`, `groups`, `kinds` and `fields`: see docs/webhook.md.
+exemptions: []
+
+# Refuse people's writes to what is in enforce mode while they cannot be checked and recorded.
+failClosed: false
+# The groups whose writes go through all the same.
+responderGroups: []
+
 emergency:
   # A ConfigMap with Rego in `package glassgate.emergency`, which limits emergencies.
   policyConfigMap: ""
@@ -73,6 +101,48 @@ controller:
   resources:
     requests: {cpu: 20m, memory: 96Mi}
     limits: {memory: 1Gi}
+  # The Pods' priority class.
+  priorityClassName: ""
+  # The Pods' node selector.
+  nodeSelector: {}
+  # The Pods' tolerations.
+  tolerations: []
+
+monitoring:
+  # Creates a ServiceMonitor for the Prometheus Operator.
+  serviceMonitor: false
+  # Creates a PrometheusRule with glassgate's alerts.
+  alerts: false
+  # Creates a ConfigMap with the dashboard, labelled for Grafana's sidecar.
+  dashboard: false
+  # Labels for those three, such as the one that your Prometheus selects by.
+  labels: {}
+  # The address of a copy of docs/runbooks.md, which each alert links to.
+  runbookURL: https://github.com/glassgate/glassgate/blob/main/docs/runbooks.md
+
+guard:
+  # Run the gate's rules at admission, on every update and deletion of a CRD.
+  enabled: false
+  # enforce denies what the rules block. warn only warns.
+  mode: enforce
+  # Deny a change that could not be checked in time, or while the guard is down.
+  failClosed: false
+  # How long the API server waits for the guard, from 3 to 30.
+  timeoutSeconds: 10
+  # The API groups whose objects the guard may list, beside those that the view role covers.
+  apiGroups: []
+  # The hooks' service accounts that may store receipts, each as NAMESPACE/NAME.
+  receiptWriters: []
+  # A ConfigMap with more rules, as the gate's --policy takes them.
+  policyConfigMap: ""
+  # A ConfigMap whose key `config.yaml` holds the gate's waivers and severities.
+  configMap: ""
+  # The number of replicas.
+  replicas: 2
+  # The container's resources.
+  resources:
+    requests: {cpu: 50m, memory: 96Mi}
+    limits: {memory: 512Mi}
   # The Pods' priority class.
   priorityClassName: ""
   # The Pods' node selector.

@@ -19,7 +19,7 @@ spec:
     metadata:
       labels: {{- include "glassgate.selector" "webhook" | nindent 8 }}
       annotations:
-        checksum/values: {{ omit .Values "controller" "argocd" "writeBack" "notifications" "tls" | toJson | sha256sum }}
+        checksum/values: {{ include "glassgate.settings" . | sha256sum }}
     spec:
       {{- include "glassgate.pod" (list . "webhook") | nindent 6 }}
       {{- if $webhook.hostNetwork }}

@@ -1,0 +1,105 @@
+// Package settings reads what an operator tells the webhook: who is a person,
+// and which writes are exempt.
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	kjson "sigs.k8s.io/json"
+	"sigs.k8s.io/yaml"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/textfile"
+)
+
+const fileLimit = 1 << 20
+
+// Settings is the settings file. The chart writes it from its values.
+type Settings struct {
+	Identities      Identities  `json:"identities"`
+	Exemptions      []Exemption `json:"exemptions"`
+	FailClosed      bool        `json:"failClosed"`
+	ResponderGroups Patterns    `json:"responderGroups"`
+}
+
+// Load reads and checks a settings file.
+func Load(path string) (*Settings, error) {
+	text, err := textfile.ReadFile(path, fileLimit)
+	if err != nil {
+		return nil, fmt.Errorf("reading the settings: %w", err)
+	}
+	settings, err := Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("settings in %s: %w", path, err)
+	}
+	return settings, nil
+}
+
+// Parse is Load for the file's text.
+func Parse(text []byte) (*Settings, error) {
+	document, err := yaml.YAMLToJSONStrict(text)
+	if err != nil {
+		return nil, err
+	}
+	var s Settings
+	unknown, err := kjson.UnmarshalStrict(document, &s)
+	if err := errors.Join(append(unknown, err)...); err != nil {
+		return nil, err
+	}
+	errs := []error{s.Identities.check(), s.ResponderGroups.check("responderGroups")}
+	for i := range s.Exemptions {
+		errs = append(errs, s.Exemptions[i].compile(fmt.Sprintf("exemptions[%d]", i)))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	return &s, nil
+}
+
+// FailsOpenFor tells whether a person's write is allowed when it cannot be checked or recorded.
+func (s *Settings) FailsOpenFor(person v1alpha1.Person) bool {
+	return !s.FailClosed || s.ResponderGroups.Match(person.Groups...)
+}
+
+// Patterns are names in which * stands for any text.
+type Patterns []string
+
+// Match tells whether any pattern matches any of the names.
+func (p Patterns) Match(names ...string) bool {
+	for _, pattern := range p {
+		if slices.ContainsFunc(names, func(name string) bool { return match(pattern, name) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func match(pattern, name string) bool {
+	prefix, pattern, wild := strings.Cut(pattern, "*")
+	name, ok := strings.CutPrefix(name, prefix)
+	if !ok || !wild {
+		return ok && name == ""
+	}
+	for {
+		part, rest, more := strings.Cut(pattern, "*")
+		if !more {
+			return strings.HasSuffix(name, part)
+		}
+		if _, name, ok = strings.Cut(name, part); !ok {
+			return false
+		}
+		pattern = rest
+	}
+}
+
+func (p Patterns) check(where string) error {
+	for i, pattern := range p {
+		if pattern == "" || strings.TrimSpace(pattern) != pattern {
+			return fmt.Errorf("%s[%d]: %q is empty or has space around it", where, i, pattern)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,93 @@
+{{/* The identities, built-in and from the values, as JSON. The settings file and the API server's own tests both come from this. */}}
+{{- define "glassgate.identities" -}}
+{{- $builtIn := dict
+  "machines" (list "system:*" "eks:*" "aksService" "k3s-cloud-controller-manager")
+  "people" (list "system:admin")
+  "gitOps" (list
+    "system:serviceaccount:*:*argocd-application-controller"
+    "system:serviceaccount:*:argocd-manager"
+    "system:serviceaccount:*:kustomize-controller"
+    "system:serviceaccount:*:helm-controller") }}
+{{- $all := dict }}
+{{- range $name, $users := $builtIn }}
+{{- $added := index $.Values.identities $name }}
+{{- $_ := set $all $name (dict "users" (concat $users (default list $added.users)) "groups" (default list $added.groups)) }}
+{{- end }}
+{{- toJson $all }}
+{{- end }}
+
+{{/* The webhook's settings file. */}}
+{{- define "glassgate.settings" -}}
+{{- pick .Values "exemptions" "failClosed" "responderGroups" | merge (dict "identities" (include "glassgate.identities" . | fromJson)) | toYaml }}
+{{- end }}
+
+{{/* A list of patterns as a regular expression in a CEL string. */}}
+{{- define "glassgate.patterns" -}}
+{{- $parts := list }}
+{{- range . }}
+{{- $parts = append $parts (regexQuoteMeta . | replace "\\*" ".*") }}
+{{- end }}
+{{- printf "^(?s:%s)$" (join "|" $parts) | toJson }}
+{{- end }}
+
+{{/* CEL: the caller is in one of the groups. Takes a list of patterns. */}}
+{{- define "glassgate.inGroups" -}}
+request.userInfo.?groups.orValue([]).exists(g, g.matches({{ include "glassgate.patterns" . }}))
+{{- end }}
+
+{{/* CEL: the caller is one of the identities. Takes (list $ NAME), where NAME is machines, gitOps or people. */}}
+{{- define "glassgate.is" -}}
+{{- $subjects := index (include "glassgate.identities" (first .) | fromJson) (last .) -}}
+(request.userInfo.?username.orValue('').matches({{ include "glassgate.patterns" $subjects.users }})
+{{- with $subjects.groups }} || {{ include "glassgate.inGroups" . }}{{ end }})
+{{- end }}
+
+{{/* CEL: the caller is one of glassgate's own service accounts. */}}
+{{- define "glassgate.isOwn" -}}
+request.userInfo.?username.orValue('').startsWith('system:serviceaccount:{{ .Release.Namespace }}:glassgate-')
+{{- end }}
+
+{{/* CEL: the caller is a person. */}}
+{{- define "glassgate.isPerson" -}}
+(({{ include "glassgate.is" (list . "people") }} || !{{ include "glassgate.is" (list . "machines") }}) && !{{ include "glassgate.is" (list . "gitOps") }} && !{{ include "glassgate.isOwn" . }})
+{{- end }}
+
+{{/* What the entries of the webhook configurations share. Takes (list $ PATH). */}}
+{{- define "glassgate.call" -}}
+admissionReviewVersions: [v1]
+sideEffects: NoneOnDryRun
+timeoutSeconds: 10
+clientConfig:
+  service: {name: glassgate-webhook, namespace: {{ (first .).Release.Namespace }}, path: /{{ last . }}, port: 443}
+  {{- with include "glassgate.caBundle" (first .) }}
+  {{ . }}
+  {{- end }}
+{{- end }}
+
+{{/* The selectors of what is managed. Takes (list $ SCOPE MODES). With no modes, any value of the label will do. */}}
+{{- define "glassgate.managed" -}}
+{{- $mode := dict "key" "glassgate.dev/mode" "operator" "Exists" }}
+{{- with last . }}
+{{- $mode = dict "key" "glassgate.dev/mode" "operator" "In" "values" . }}
+{{- end -}}
+namespaceSelector:
+  matchExpressions:
+    - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, kube-node-lease, {{ quote (first .).Release.Namespace }}]}
+{{- if eq (index . 1) "Cluster" }}
+objectSelector:
+  matchExpressions:
+{{- end }}
+    - {{ toJson $mode }}
+{{- end }}
+
+{{/* The matchConditions of the hold. A GitOps controller's own Events and leader election never wait for it. */}}
+{{- define "glassgate.gitOpsWrites" -}}
+matchConditions:
+  - name: gitops
+    expression: {{ include "glassgate.is" (list . "gitOps") | quote }}
+  - name: declarable
+    expression: >-
+      !request.?dryRun.orValue(false)
+      && !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
+      && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases'])
+{{- end }}

@@ -1,0 +1,108 @@
+{{- /* These run inside the API server, so they hold while the webhook is down. */}}
+{{- $labels := include "glassgate.selector" "webhook" }}
+{{- /* A tenant can act as a service account, so only a machine that may write the log, as a restore does, is trusted with others' names. */}}
+{{- $untrusted := printf "!%s && (%s || !authorizer.group('glassgate.dev').resource('emergencychanges').check('create').allowed())"
+  (include "glassgate.isOwn" .) (include "glassgate.isPerson" .) }}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: glassgate-emergencies
+  labels: {{- $labels | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [glassgate.dev], apiVersions: [v1alpha1], resources: [emergencies], operations: [CREATE, UPDATE]}
+  matchConditions:
+    - name: untrusted
+      expression: {{ quote $untrusted }}
+  variables:
+    - name: own
+      expression: object.spec.person.name == request.userInfo.username
+  validations:
+    - expression: oldObject != null || variables.own
+      messageExpression: "'an emergency must be in your own name, which is ' + request.userInfo.username"
+      reason: Forbidden
+    - expression: >-
+        oldObject != null
+        || object.spec.person.?groups.orValue([]).all(g, g in request.userInfo.?groups.orValue([]))
+        && object.spec.person.?uid.orValue('') in ['', request.userInfo.?uid.orValue('')]
+      message: an emergency must have your own UID and groups
+      reason: Forbidden
+    - expression: oldObject != null || object.spec.reason.matches('[^\\p{Z}\\p{C}]')
+      message: the reason is blank
+      reason: Forbidden
+    - expression: oldObject != null || timestamp(object.spec.end) - timestamp(object.spec.start) <= duration('1h')
+      message: an emergency lasts at most one hour
+      reason: Forbidden
+    - expression: >-
+        oldObject == null
+        || object.spec.person == oldObject.spec.person && object.spec.reason == oldObject.spec.reason && object.spec.object == oldObject.spec.object
+        && timestamp(object.spec.start) <= timestamp(oldObject.spec.start) && timestamp(object.spec.end) <= timestamp(oldObject.spec.end)
+      message: an emergency can only be ended sooner; to go on, open another with a new reason
+      reason: Forbidden
+    - expression: >-
+        oldObject == null || variables.own || object.spec == oldObject.spec
+        || authorizer.requestResource.check('delete').allowed()
+      messageExpression: "'only ' + object.spec.person.name + ' or an administrator can close this emergency'"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: glassgate-debts
+  labels: {{- $labels | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [glassgate.dev], apiVersions: [v1alpha1], resources: [debts, debts/status], operations: [CREATE, UPDATE]}
+  matchConditions:
+    - name: untrusted
+      expression: {{ quote $untrusted }}
+  validations:
+    - expression: >-
+        !has(object.spec.discard) || object.spec.discard.by == request.userInfo.username
+        || oldObject != null && object.spec.?discard == oldObject.spec.?discard
+      messageExpression: "'a discard must be in your own name, which is ' + request.userInfo.username"
+      reason: Forbidden
+    - expression: >-
+        oldObject == null
+        || object.spec.object == oldObject.spec.object && object.?status == oldObject.?status
+        && dyn(object.metadata).?labels == dyn(oldObject.metadata).?labels
+      message: a debt's object, labels and status are glassgate's; to end it, write it back, revert it or discard it
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: glassgate-changes
+  labels: {{- $labels | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [glassgate.dev], apiVersions: [v1alpha1], resources: [emergencychanges, emergencychanges/status], operations: [CREATE, UPDATE, DELETE]}
+  matchConditions:
+    - name: person
+      expression: {{ include "glassgate.isPerson" . | quote }}
+  validations:
+    {{- /* A rewrite that changes nothing must pass, for a storage migration. */}}
+    - expression: >-
+        request.operation == 'UPDATE' && object.?status == oldObject.?status
+        && dyn(object.metadata).?labels == dyn(oldObject.metadata).?labels
+        && dyn(object.metadata).?annotations == dyn(oldObject.metadata).?annotations
+        && dyn(object.metadata).?ownerReferences == dyn(oldObject.metadata).?ownerReferences
+      message: people cannot alter the log of emergency changes
+      reason: Forbidden
+{{- range list "emergencies" "debts" "changes" }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: glassgate-{{ . }}
+  labels: {{- $labels | nindent 4 }}
+spec:
+  policyName: glassgate-{{ . }}
+  validationActions: [Deny]
+{{- end }}

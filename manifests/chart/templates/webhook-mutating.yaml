@@ -1,0 +1,19 @@
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: glassgate
+  labels: {{- include "glassgate.selector" "webhook" | nindent 4 }}
+  annotations: {{- include "glassgate.injectCA" . | nindent 4 }}
+webhooks:
+  {{- range $name, $scope := dict "hold" "Namespaced" "hold-labelled" "Cluster" }}
+  - name: {{ $name }}.glassgate.dev
+    {{- include "glassgate.call" (list $ "hold") | nindent 4 }}
+    {{- /* Deployments must go on while the webhook is down, even at the cost of a fix. */}}
+    failurePolicy: Ignore
+    {{- /* The recorded values are those that the other mutating webhooks left. */}}
+    reinvocationPolicy: IfNeeded
+    rules:
+      - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*"], operations: [CREATE, UPDATE, DELETE], scope: {{ $scope }}}
+    {{- include "glassgate.managed" (list $ $scope (list "enforce" "warn")) | nindent 4 }}
+    {{- include "glassgate.gitOpsWrites" $ | nindent 4 }}
+  {{- end }}

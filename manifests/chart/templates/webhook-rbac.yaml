@@ -1,0 +1,37 @@
+{{- $labels := include "glassgate.selector" "webhook" }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: glassgate-webhook
+  namespace: {{ .Release.Namespace }}
+  labels: {{- $labels | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: glassgate-webhook
+  labels: {{- $labels | nindent 4 }}
+rules:
+  - apiGroups: [glassgate.dev]
+    resources: [emergencies, emergencychanges]
+    verbs: [get, list, create]
+  # To count holds.
+  - apiGroups: [glassgate.dev]
+    resources: [emergencychanges/status]
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+  # To learn which field `kubectl scale` changes in a custom resource.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: glassgate-webhook
+  labels: {{- $labels | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: glassgate-webhook}
+subjects:
+  - {kind: ServiceAccount, name: glassgate-webhook, namespace: {{ .Release.Namespace }}}

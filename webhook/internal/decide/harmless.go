@@ -1,0 +1,113 @@
+package decide
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/settings"
+)
+
+// Exempt tells a write that passes whatever its fields are: it changes nothing
+// that Git declares, or the operator has exempted it.
+func (w *Write) Exempt(exemptions []settings.Exemption) bool {
+	return w.undeclarable() || w.routine() || slices.ContainsFunc(exemptions, func(e settings.Exemption) bool {
+		return len(e.Fields) == 0 && e.Applies(w.Person, w.Object)
+	})
+}
+
+// undeclarable writes are filtered by the webhook configuration too.
+func (w *Write) undeclarable() bool {
+	switch w.Object.APIGroup {
+	case "authentication.k8s.io", "authorization.k8s.io", "events.k8s.io", v1alpha1.GroupVersion.Group:
+		return true
+	}
+	// What is posted to a subresource, such as an eviction or a token request, is not stored.
+	return w.is("", "Event") || w.is("coordination.k8s.io", "Lease") || w.Subresource == "ephemeralcontainers" ||
+		w.Subresource != "" && w.Operation != v1alpha1.OperationUpdate
+}
+
+func (w *Write) routine() bool {
+	switch w.Operation {
+	case v1alpha1.OperationDelete:
+		return w.terminating() || w.is("", "Pod") && metav1.GetControllerOfNoCopy(w.Current()) != nil
+	case v1alpha1.OperationCreate:
+		instantiated, _ := Metadata(w.After, "annotations", "cronjob.kubernetes.io/instantiate")
+		return w.is("batch", "Job") && instantiated == "manual" &&
+			slices.ContainsFunc(w.Current().GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.Kind == "CronJob" })
+	default:
+		return false
+	}
+}
+
+func (w *Write) terminating() bool { return w.Current().GetDeletionTimestamp() != nil }
+
+// Fields lists what the write changes, in a size that fits a record. An update's
+// harmless and exempt fields are left out, and one with no others is harmless.
+func (w *Write) Fields(exemptions []settings.Exemption) []v1alpha1.FieldChange {
+	fields := fielddiff.DiffWithin(w.Before, w.After, fielddiff.RecordLimit)
+	if w.Operation != v1alpha1.OperationUpdate {
+		return fields
+	}
+	fields = slices.DeleteFunc(fields, func(field v1alpha1.FieldChange) bool {
+		return w.harmless(field.Path) || slices.ContainsFunc(exemptions, func(e settings.Exemption) bool {
+			return e.Applies(w.Person, w.Object) && e.Covers(field.Path)
+		})
+	})
+	if onlyTracking(fields) {
+		return fields
+	}
+	return slices.DeleteFunc(fields, isTracking)
+}
+
+// Harmless tells whether a write with these fields needs no emergency.
+func (w *Write) Harmless(fields []v1alpha1.FieldChange) bool {
+	return w.Operation == v1alpha1.OperationUpdate && len(fields) == 0
+}
+
+// requests are the fields through which a controller is asked to act, by the
+// API group that they work in. Those under "*" work in every group.
+var requests = map[string][]string{
+	"*": {
+		fielddiff.Keys("spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt").String(),
+		annotationPath("reconcile.fluxcd.io/requestedAt"),
+		annotationPath("reconcile.fluxcd.io/forceAt"),
+		annotationPath("reconcile.fluxcd.io/resetAt"),
+	},
+	"argoproj.io": {
+		annotationPath("argocd.argoproj.io/refresh"),
+		annotationPath("argocd.argoproj.io/hydrate"),
+		annotationPath("argocd.argoproj.io/application-set-refresh"),
+		"operation",
+		"spec.restartAt",
+	},
+	"external-secrets.io": {annotationPath("force-sync"), annotationPath("external-secrets.io/force-sync")},
+}
+
+var modePath = fielddiff.Keys("metadata", "labels", v1alpha1.LabelMode).String()
+
+func (w *Write) harmless(path string) bool {
+	switch path {
+	case "spec.unschedulable":
+		return w.is("", "Node")
+	case "metadata.finalizers":
+		return w.terminating() && w.onlyRemoves("metadata", "finalizers")
+	case "spec.finalizers":
+		return w.is("", "Namespace") && w.terminating() && w.onlyRemoves("spec", "finalizers")
+	case modePath:
+		was, _ := Metadata(w.Before, "labels", v1alpha1.LabelMode)
+		is, _ := Metadata(w.After, "labels", v1alpha1.LabelMode)
+		return w.Object.Namespace == "" && was == v1alpha1.ModeWarn && is == v1alpha1.ModeEnforce
+	}
+	within := func(request string) bool { return fielddiff.Under(path, request) }
+	return slices.ContainsFunc(requests["*"], within) || slices.ContainsFunc(requests[w.Object.APIGroup], within)
+}
+
+func (w *Write) onlyRemoves(list ...string) bool {
+	before, _, _ := unstructured.NestedStringSlice(w.Before, list...)
+	after, _, _ := unstructured.NestedStringSlice(w.After, list...)
+	return !slices.ContainsFunc(after, func(item string) bool { return !slices.Contains(before, item) })
+}

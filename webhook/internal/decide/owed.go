@@ -1,0 +1,43 @@
+package decide
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/tracking"
+)
+
+var (
+	helmName = regexp.MustCompile(`^sh\.helm\.release\.v1\..+\.v\d+$`)
+
+	// Argo CD adds these as it applies, so Git never has them. kubectl replace drops them.
+	addedByArgoCD = []string{annotationPath(tracking.Annotation), annotationPath("argocd.argoproj.io/installation-id")}
+)
+
+// notOwed says why Git need not learn of the write, or is empty if it must.
+func (w *Write) notOwed(fields []v1alpha1.FieldChange) string {
+	owner, owned := w.owner()
+	switch {
+	case w.helmRelease() != "":
+		return "it is Helm's record of a release"
+	case owned:
+		return "it is controlled by " + owner.String()
+	case w.is("", "Pod"), w.is("batch", "Job"):
+		return "it is a " + w.Object.Kind
+	case w.Operation == v1alpha1.OperationUpdate && onlyTracking(fields):
+		return "Argo CD sets these annotations"
+	}
+	return ""
+}
+
+func isTracking(field v1alpha1.FieldChange) bool { return slices.Contains(addedByArgoCD, field.Path) }
+
+func onlyTracking(fields []v1alpha1.FieldChange) bool {
+	return !slices.ContainsFunc(fields, func(field v1alpha1.FieldChange) bool { return !isTracking(field) })
+}
+
+func annotationPath(key string) string {
+	return fielddiff.Keys("metadata", "annotations", key).String()
+}

@@ -1,0 +1,118 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/fielddiff"
+)
+
+// The API server calls again for each conflict that a write meets. Within this
+// time, the same change with nothing in between is taken for such a retry.
+const retryWindow = 10 * time.Second
+
+// Changes records writes.
+type Changes struct {
+	client client.Client
+	queue  *Queue
+}
+
+// NewChanges returns Changes that retry through the queue.
+func NewChanges(c client.Client, queue *Queue) *Changes {
+	return &Changes{client: c, queue: queue}
+}
+
+// NewChange names a record after its content. So a change that is new needs no
+// search for an earlier attempt, on any replica: the name is free.
+func NewChange(spec v1alpha1.EmergencyChangeSpec) *v1alpha1.EmergencyChange {
+	content := []any{spec.Emergency, spec.Person.Name, spec.Operation, spec.UID, spec.Fields}
+	// Two writes to one key of a Secret look alike.
+	if slices.ContainsFunc(spec.Fields, func(field v1alpha1.FieldChange) bool { return field.Redacted }) {
+		content = append(content, spec.ResourceVersion)
+	}
+	digest := fielddiff.Digest(content)
+	labels := map[string]string{v1alpha1.LabelObject: spec.Object.ID()}
+	if spec.Object.Namespace != "" {
+		labels[v1alpha1.LabelNamespace] = spec.Object.Namespace
+	}
+	name := spec.Object.DebtName() + "-" + digest[len(digest)-16:]
+	return &v1alpha1.EmergencyChange{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}, Spec: spec}
+}
+
+// Record stores a change, unless it is a retry of one that is stored, and
+// returns the name of the record. It is safe to repeat.
+func (c *Changes) Record(ctx context.Context, change *v1alpha1.EmergencyChange) (name string, err error) {
+	if err := c.client.Create(ctx, change.DeepCopy()); !apierrors.IsAlreadyExists(err) {
+		return change.Name, recordError(err)
+	}
+	queued := c.queue.changes(change.Spec.Object)
+	stored, err := c.History(ctx, change.Spec.Object)
+	if err != nil {
+		return change.Name, recordError(err)
+	}
+	if first := firstAttempt(change, stored, queued); first != "" {
+		return first, nil
+	}
+	again := change.DeepCopy()
+	again.Name += "-" + strconv.FormatInt(change.Spec.Time.UnixMicro(), 36)
+	return again.Name, recordError(client.IgnoreAlreadyExists(c.client.Create(ctx, again)))
+}
+
+func recordError(err error) error {
+	if err != nil {
+		return fmt.Errorf("storing the change: %w", err)
+	}
+	return nil
+}
+
+// RecordLater leaves a change to the queue.
+func (c *Changes) RecordLater(change *v1alpha1.EmergencyChange) {
+	c.queue.add(change, func(ctx context.Context) error {
+		_, err := c.Record(ctx, change)
+		return err
+	})
+}
+
+// History returns all the stored changes of an object, oldest first.
+func (c *Changes) History(ctx context.Context, object v1alpha1.ObjectReference) ([]v1alpha1.EmergencyChange, error) {
+	changes, err := listChanges(ctx, c.client, client.MatchingLabels{v1alpha1.LabelObject: object.ID()})
+	return oldestFirst(changes), err
+}
+
+// firstAttempt names the stored record that a change repeats, if there is one.
+// Anything between the two that touched the same fields makes them two changes,
+// even if it still waits in the queue.
+func firstAttempt(change *v1alpha1.EmergencyChange, stored, queued []v1alpha1.EmergencyChange) string {
+	same := func(other v1alpha1.EmergencyChange) bool { return strings.HasPrefix(other.Name, change.Name) }
+	for _, earlier := range slices.Backward(oldestFirst(slices.Concat(stored, slices.DeleteFunc(queued, same)))) {
+		age := change.Spec.Time.Sub(earlier.Spec.Time.Time)
+		switch {
+		case age < 0:
+		case same(earlier) && (age == 0 || age < retryWindow && earlier.Status.Outcome != v1alpha1.OutcomeNotStored):
+			return earlier.Name
+		case age >= retryWindow || overlap(change.Spec, earlier.Spec):
+			return ""
+		}
+	}
+	return ""
+}
+
+func overlap(a, b v1alpha1.EmergencyChangeSpec) bool {
+	if a.Operation != v1alpha1.OperationUpdate || b.Operation != v1alpha1.OperationUpdate {
+		return true
+	}
+	return slices.ContainsFunc(a.Fields, func(x v1alpha1.FieldChange) bool {
+		return slices.ContainsFunc(b.Fields, func(y v1alpha1.FieldChange) bool {
+			return fielddiff.Under(x.Path, y.Path) || fielddiff.Under(y.Path, x.Path)
+		})
+	})
+}

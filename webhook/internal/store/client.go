@@ -1,0 +1,51 @@
+// Package store reads and writes glassgate's own resources for the webhook.
+//
+// It keeps no copy of the cluster. What a decision rests on is read from the API
+// server when it is needed, so that replicas never disagree, and memory does not
+// grow with the cluster or the log.
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+)
+
+// Timeout is how long a request waits for a lookup, and for its record.
+const Timeout = 2 * time.Second
+
+// NewClient returns a client for glassgate's resources and for CRDs. It needs no discovery.
+func NewClient(config *rest.Config) (client.Client, error) {
+	scheme := runtime.NewScheme()
+	builder := runtime.NewSchemeBuilder(v1alpha1.AddToScheme, apiextensionsv1.AddToScheme)
+	if err := builder.AddToScheme(scheme); err != nil {
+		return nil, err
+	}
+	mapper := meta.NewDefaultRESTMapper(nil)
+	mapper.Add(v1alpha1.GroupVersion.WithKind("Emergency"), meta.RESTScopeNamespace)
+	mapper.Add(v1alpha1.GroupVersion.WithKind("EmergencyChange"), meta.RESTScopeRoot)
+	mapper.Add(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"), meta.RESTScopeRoot)
+	return client.New(config, client.Options{Scheme: scheme, Mapper: mapper})
+}
+
+func listChanges(ctx context.Context, c client.Reader, options ...client.ListOption) ([]v1alpha1.EmergencyChange, error) {
+	var list v1alpha1.EmergencyChangeList
+	if err := c.List(ctx, &list, options...); err != nil {
+		return nil, fmt.Errorf("listing changes: %w", err)
+	}
+	return list.Items, nil
+}
+
+func oldestFirst(changes []v1alpha1.EmergencyChange) []v1alpha1.EmergencyChange {
+	slices.SortStableFunc(changes, func(a, b v1alpha1.EmergencyChange) int { return a.Spec.Time.Compare(b.Spec.Time.Time) })
+	return changes
+}
