@@ -48,6 +48,7 @@ type Policy struct {
 	compiler *ast.Compiler
 	store    storage.Store
 	packages []Package
+	hasData  map[string]bool
 	timeout  time.Duration
 	printer  *printer
 	queries  sync.Map // query text to opa.PreparedEvalQuery
@@ -85,6 +86,7 @@ func Load(opts Options) (*Policy, error) {
 		compiler: compiler,
 		store:    inmem.NewFromObject(src.data),
 		packages: describe(src),
+		hasData:  src.hasData,
 		timeout:  cmp.Or(opts.Timeout, DefaultTimeout),
 		printer:  &printer{w: cmp.Or(opts.Print, io.Discard)},
 	}, nil
@@ -102,6 +104,7 @@ func read(opts Options, tests bool) (*sources, error) {
 		modules: map[string]*ast.Module{},
 		origins: map[string]string{},
 		data:    map[string]any{},
+		hasData: map[string]bool{},
 	}
 	if opts.Builtin != nil {
 		if err := src.addFS(opts.Builtin); err != nil {
@@ -185,6 +188,9 @@ func dotted(ref ast.Ref) string {
 
 // Packages lists the loaded packages, sorted by name.
 func (p *Policy) Packages() []Package { return p.packages }
+
+// HasData reports whether one of Options.Paths held data.
+func (p *Policy) HasData(path string) bool { return p.hasData[path] }
 
 // Package finds a package by its dotted name.
 func (p *Policy) Package(name string) (Package, bool) {

@@ -27,6 +27,7 @@ type sources struct {
 	modules map[string]*ast.Module
 	origins map[string]string // file name to the path that brought it
 	data    map[string]any
+	hasData map[string]bool // by path
 }
 
 func (s *sources) addFS(fsys fs.FS) error {
@@ -102,6 +103,7 @@ func (s *sources) addFile(origin, path string, at []string) (known bool, err err
 	if ext == ".rego" {
 		return true, s.addModule(origin, path, text)
 	}
+	s.hasData[origin] = true
 	return true, s.addData(path, at, text)
 }
 
@@ -134,6 +136,7 @@ func (s *sources) addBundle(origin, path string) error {
 			s.modules[name], s.origins[name] = file.Parsed, origin
 		}
 	}
+	s.hasData[origin] = s.hasData[origin] || len(b.Data) > 0
 	return merge(path, "data", s.data, b.Data)
 }
 

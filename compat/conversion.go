@@ -1,0 +1,112 @@
+package compat
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/glassgate/glassgate/compat/internal/builtin"
+)
+
+var services = schema.GroupVersionResource{Version: "v1", Resource: "services"}
+
+func isConversionFailure(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "conversion webhook for")
+}
+
+// examineConversion asks the API server to convert. The gate never calls a webhook itself.
+func (g *gatherer) examineConversion(ctx context.Context, s *crdState) error {
+	facts := &s.facts.Conversion
+	if s.live != nil {
+		facts.Reconfigured = !equality.Semantic.DeepEqual(s.live.Spec.Conversion, s.next.Spec.Conversion)
+	}
+	if s.live != nil && s.live.Webhook() && facts.Error == "" {
+		if err := g.probe(ctx, s); isConversionFailure(err) {
+			facts.Error = shortenMiddle(err.Error())
+		} else if err != nil && !apierrors.IsForbidden(err) && !stranded.MatchString(err.Error()) {
+			return err
+		}
+	}
+	if webhook := s.next.Spec.Conversion.Webhook; s.next.Webhook() && webhook != nil && webhook.ClientConfig != nil && webhook.ClientConfig.Service != nil {
+		return g.examineService(ctx, s, webhook.ClientConfig.Service)
+	}
+	return nil
+}
+
+// probe reads an object at every served version, since a read at the version
+// it is stored at shows nothing. Without a change to the CRD it lists nothing,
+// and reads only objects that the sync applies.
+func (g *gatherer) probe(ctx context.Context, s *crdState) error {
+	if s.facts.Action == actionUpdate {
+		for _, version := range s.live.Served() {
+			if err := g.cluster.Probe(ctx, s.live.Resource(version)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	for _, it := range s.objects {
+		found := false
+		for _, version := range s.live.Served() {
+			object, err := g.cluster.Get(ctx, s.live.Resource(version), it.facts.Namespace, it.object.GetName())
+			if err != nil {
+				return err
+			}
+			if found = object != nil; !found {
+				break
+			}
+		}
+		if found {
+			break
+		}
+	}
+	return nil
+}
+
+func (g *gatherer) examineService(ctx context.Context, s *crdState, ref *apiextensionsv1.ServiceReference) error {
+	facts := &s.facts.Conversion
+	facts.Service = ref.Namespace + "/" + ref.Name
+	service, err := g.cluster.Get(ctx, services, ref.Namespace, ref.Name)
+	if err != nil && !apierrors.IsForbidden(err) {
+		return err
+	}
+	facts.ServiceMissing = service == nil && err == nil
+	neighbours := slices.DeleteFunc(slices.Clone(g.items), func(it *item) bool {
+		return it.facts.Namespace != ref.Namespace || it.facts.Apply.Hook
+	})
+	for _, it := range neighbours {
+		if it.facts.Group == "" && it.facts.Kind == "Service" && it.facts.Name == ref.Name {
+			service, facts.ServiceMissing = it.object, false
+		}
+	}
+	for _, it := range neighbours {
+		if backs(it.object, ref.Name, service) && (it.live == nil || !builtin.Unchanged(it.live, it.object)) {
+			facts.Repairs = append(facts.Repairs, it.facts.ID)
+		}
+	}
+	return nil
+}
+
+// backs reports whether an object is a Service, its endpoints, or a workload
+// behind it. If the Service is unknown, any workload may be.
+func backs(object *unstructured.Unstructured, name string, service *unstructured.Unstructured) bool {
+	switch object.GetKind() {
+	case "Service", "Endpoints":
+		return object.GetName() == name
+	case "EndpointSlice":
+		return object.GetLabels()["kubernetes.io/service-name"] == name
+	}
+	pods, isWorkload, _ := unstructured.NestedStringMap(object.Object, "spec", "template", "metadata", "labels")
+	if !isWorkload || service == nil {
+		return isWorkload
+	}
+	selector, _, _ := unstructured.NestedStringMap(service.Object, "spec", "selector")
+	return len(selector) > 0 && labels.SelectorFromSet(selector).Matches(labels.Set(pods))
+}

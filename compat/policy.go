@@ -1,0 +1,113 @@
+package compat
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/glassgate/glassgate/internal/textfile"
+	"github.com/glassgate/glassgate/policies"
+)
+
+const maxConfigBytes = 4 << 20
+
+var severities = []policies.Severity{policies.Block, policies.Warn, policies.Info}
+
+// Policy is the rules, and how strictly they are applied.
+type Policy struct {
+	// Rules nil means the built-in ones, compiled anew for each check.
+	Rules *policies.Set
+	Config
+	// Now decides which waivers have expired. Zero means the present.
+	Now time.Time
+}
+
+// Config is how a team rolls the gate out. Its zero value enforces the defaults.
+type Config struct {
+	// Mode is "enforce" or "warn", in which nothing blocks.
+	Mode string `json:"mode,omitempty"`
+	// Severities overrides the severity of every finding of a rule.
+	Severities map[string]policies.Severity `json:"severities,omitempty"`
+	Waivers    []Waiver                     `json:"waivers,omitempty"`
+}
+
+// ReadConfig reads a Config from a YAML or JSON file.
+func ReadConfig(path string) (Config, error) {
+	var config Config
+	text, err := textfile.ReadFile(path, maxConfigBytes)
+	if err != nil {
+		return config, err
+	}
+	if err := yaml.UnmarshalStrict(text, &config); err != nil {
+		return config, fmt.Errorf("%s: expected a mapping with mode, severities or waivers: %w", path, err)
+	}
+	for i, waiver := range config.Waivers {
+		if _, err := waiver.end(); err != nil {
+			return config, fmt.Errorf("%s: waiver %d: %w", path, i+1, err)
+		}
+	}
+	return config, nil
+}
+
+// Validate refuses settings that would do nothing in silence, such as a
+// misspelt rule. Check and Judge call it too.
+func (c Config) Validate(rules *policies.Set) error {
+	if !slices.Contains([]string{"", "enforce", "warn"}, c.Mode) {
+		return fmt.Errorf("mode %q is neither enforce nor warn", c.Mode)
+	}
+	known := func(id string) bool {
+		return slices.ContainsFunc(rules.Rules(), func(r policies.Rule) bool { return r.ID == id })
+	}
+	for _, id := range slices.Sorted(maps.Keys(c.Severities)) {
+		if !known(id) {
+			return fmt.Errorf("a severity is set for %q, but there is no such rule", id)
+		}
+		if !slices.Contains(severities, c.Severities[id]) {
+			return fmt.Errorf("severity %q of rule %s is not block, warn or info", c.Severities[id], id)
+		}
+	}
+	for _, waiver := range c.Waivers {
+		if !known(waiver.Rule) {
+			return fmt.Errorf("a waiver is set for %q, but there is no such rule", waiver.Rule)
+		}
+	}
+	return nil
+}
+
+func (p Policy) findings(ctx context.Context, input *policies.Input, now time.Time) ([]policies.Finding, error) {
+	var err error
+	if p.Rules == nil {
+		if p.Rules, err = policies.Load(policies.Options{}); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.Validate(p.Rules); err != nil {
+		return nil, err
+	}
+	waivers, err := annotatedWaivers(input)
+	if err != nil {
+		return nil, err
+	}
+	waivers = append(waivers, p.Waivers...)
+	findings, err := p.Rules.Evaluate(ctx, input)
+	if err != nil {
+		return nil, err
+	}
+	for i := range findings {
+		finding := &findings[i]
+		if severity, ok := p.Severities[finding.Rule]; ok {
+			finding.Severity = severity
+		}
+		if err := waive(finding, waivers, now); err != nil {
+			return nil, err
+		}
+		if p.Mode == "warn" && finding.Severity == policies.Block {
+			finding.Severity = policies.Warn
+		}
+	}
+	return findings, nil
+}

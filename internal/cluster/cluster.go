@@ -1,0 +1,162 @@
+// Package cluster reads a cluster for the gate: what it serves, single objects,
+// and long lists. Nothing in it writes.
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+)
+
+// requestTimeout applies when the configuration has none. It outlasts the API
+// server's own limit, so that its more telling error comes first.
+const requestTimeout = 70 * time.Second
+
+// CRDs is the resource of CustomResourceDefinitions.
+var CRDs = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+
+// Client reads one cluster.
+type Client struct {
+	// Version is the cluster's Kubernetes release.
+	Version *version.Version
+
+	rest      rest.Interface
+	resources map[string][]metav1.APIResource // by group, with Group and Version set
+	failed    map[schema.GroupVersion]error
+}
+
+// Connect finds out which release the cluster runs, and what it serves.
+func Connect(ctx context.Context, config *rest.Config) (*Client, error) {
+	config = dynamic.ConfigFor(config)
+	config.QPS = -1 // the callers bound how many requests run at once
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	if config.Timeout == 0 {
+		config.Timeout = requestTimeout
+	}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return retryThrottled{next} })
+	config.GroupVersion = nil
+	client, err := rest.UnversionedRESTClientFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the cluster at %s: %w", config.Host, err)
+	}
+	c := &Client{rest: client, resources: map[string][]metav1.APIResource{}}
+	if err := c.discover(ctx); err != nil {
+		return nil, fmt.Errorf("cannot reach the cluster at %s: %w", config.Host, err)
+	}
+	return c, nil
+}
+
+// retryThrottled has client-go retry a 429 that, unlike the API server's own,
+// came without advice on when.
+type retryThrottled struct{ next http.RoundTripper }
+
+func (t retryThrottled) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.next.RoundTrip(request)
+	if err == nil && response.StatusCode == http.StatusTooManyRequests && response.Header.Get("Retry-After") == "" {
+		response.Header.Set("Retry-After", "1")
+	}
+	return response, err
+}
+
+func (c *Client) discover(ctx context.Context) error {
+	client := discovery.NewDiscoveryClient(c.rest)
+	info, err := client.ServerVersionWithContext(ctx)
+	if err != nil {
+		return err
+	}
+	if c.Version, err = version.ParseGeneric(info.GitVersion); err != nil {
+		return fmt.Errorf("reading its version: %w", err)
+	}
+	_, lists, err := client.ServerGroupsAndResourcesWithContext(ctx)
+	if partial := new(discovery.ErrGroupDiscoveryFailed); errors.As(err, &partial) {
+		c.failed = partial.Groups
+	} else if err != nil {
+		return err
+	}
+	for _, list := range lists {
+		gv, _ := schema.ParseGroupVersion(list.GroupVersion)
+		for _, resource := range list.APIResources {
+			if len(rest.IsValidPathSegmentName(resource.Name)) == 0 { // not a subresource
+				resource.Group, resource.Version = gv.Group, gv.Version
+				c.resources[gv.Group] = append(c.resources[gv.Group], resource)
+			}
+		}
+	}
+	return nil
+}
+
+// Group lists what the cluster serves in an API group, once for each version.
+func (c *Client) Group(group string) []metav1.APIResource { return c.resources[group] }
+
+// Kind lists the versions at which the cluster serves a kind.
+func (c *Client) Kind(kind schema.GroupKind) []metav1.APIResource {
+	return slices.DeleteFunc(slices.Clone(c.resources[kind.Group]), func(r metav1.APIResource) bool { return r.Kind != kind.Kind })
+}
+
+// Unavailable returns why the kinds of an aggregated API are unknown, or nil.
+func (c *Client) Unavailable(gv schema.GroupVersion) error { return c.failed[gv] }
+
+func at(request *rest.Request, resource schema.GroupVersionResource, namespace string) *rest.Request {
+	if resource.Group == "" {
+		request = request.AbsPath("api", resource.Version)
+	} else {
+		request = request.AbsPath("apis", resource.Group, resource.Version)
+	}
+	return request.NamespaceIfScoped(namespace, namespace != "").Resource(resource.Resource).SetHeader("Accept", "application/json")
+}
+
+// Get returns an object, or nil if there is none.
+func (c *Client) Get(ctx context.Context, resource schema.GroupVersionResource, namespace, name string) (*unstructured.Unstructured, error) {
+	if name == "" || len(rest.IsValidPathSegmentName(name))+len(rest.IsValidPathSegmentName(namespace)) > 0 {
+		return nil, nil
+	}
+	result := at(c.rest.Get(), resource, namespace).Name(name).Do(ctx)
+	if err := result.Error(); apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, explain(err, "get", resource)
+	}
+	raw, _ := result.Raw()
+	object := &unstructured.Unstructured{}
+	return object, object.UnmarshalJSON(raw)
+}
+
+// DryRun asks whether the API server would take a CRD, without storing it. One
+// with a resourceVersion is an update. Only the error tells the outcome.
+func (c *Client) DryRun(ctx context.Context, crd *unstructured.Unstructured) error {
+	body, err := json.Marshal(crd.Object)
+	if err != nil {
+		return err
+	}
+	request := at(c.rest.Post(), CRDs, "")
+	if crd.GetResourceVersion() != "" {
+		request = at(c.rest.Put(), CRDs, "").Name(crd.GetName())
+	}
+	return request.Param("dryRun", metav1.DryRunAll).SetHeader("Content-Type", "application/json").Body(body).Do(ctx).Error()
+}
+
+// explain adds the RBAC rule that a refused request lacks.
+func explain(err error, verb string, resource schema.GroupVersionResource) error {
+	if !apierrors.IsForbidden(err) {
+		return fmt.Errorf("cannot %s %s: %w", verb, resource.GroupResource(), err)
+	}
+	verbs := `"get", "list"`
+	if verb == "get" {
+		verbs = `"get"`
+	}
+	return fmt.Errorf("%w\nGrant this rule in a ClusterRole:\n- apiGroups: [%q]\n  resources: [%q]\n  verbs: [%s]",
+		err, resource.Group, resource.Resource, verbs)
+}

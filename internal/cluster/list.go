@@ -1,0 +1,129 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+)
+
+const (
+	pageSize = 500
+	// maxSetbacks is how often in a row a list may fail without getting further.
+	maxSetbacks = 5
+)
+
+// List hands each object of a resource to visit as JSON, once, in the order of
+// storage. It holds one object at a time, and goes on where it was after
+// throttling, a broken connection or an expired continue token.
+func (c *Client) List(ctx context.Context, resource schema.GroupVersionResource, visit func(object []byte)) error {
+	cursor := &cursor{visit: visit}
+	for token, setbacks := "", 0; ; {
+		before := cursor.visited
+		list, err := c.page(ctx, resource, token, pageSize, cursor.offer)
+		if cursor.visited > before {
+			setbacks = 0
+		}
+		if err == nil {
+			if token = list.Continue; token == "" {
+				return nil
+			}
+			continue
+		}
+		expired := apierrors.IsResourceExpired(err) || apierrors.IsGone(err)
+		if setbacks++; setbacks > maxSetbacks || !expired && !transient(err) {
+			return explain(err, "list", resource)
+		}
+		cursor.rewind()
+		if status := new(apierrors.StatusError); expired && errors.As(err, &status) {
+			// The server offers a token for the rest of a newer list. Without
+			// one, the list starts again and the cursor skips ahead.
+			token = status.ErrStatus.Continue
+			continue
+		}
+		select {
+		case <-ctx.Done():
+			return explain(ctx.Err(), "list", resource)
+		case <-time.After(100 * time.Millisecond << setbacks):
+		}
+	}
+}
+
+// Probe reads the first object of a resource, to see whether that can be done.
+func (c *Client) Probe(ctx context.Context, resource schema.GroupVersionResource) error {
+	if _, err := c.page(ctx, resource, "", 1, func([]byte) {}); err != nil {
+		return explain(err, "list", resource)
+	}
+	return nil
+}
+
+func transient(err error) bool {
+	return apierrors.IsTooManyRequests(err) || apierrors.IsServiceUnavailable(err) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)
+}
+
+func (c *Client) page(ctx context.Context, resource schema.GroupVersionResource, token string, limit int, visit func([]byte)) (metav1.ListMeta, error) {
+	request := at(c.rest.Get(), resource, "").Param("limit", strconv.Itoa(limit))
+	if token != "" {
+		request = request.Param("continue", token)
+	}
+	body, err := request.Stream(ctx)
+	if err != nil {
+		return metav1.ListMeta{}, err
+	}
+	defer func() { _ = body.Close() }()
+	envelope, err := splitItems(body, visit)
+	if err != nil {
+		return metav1.ListMeta{}, err
+	}
+	var list struct {
+		Kind     string          `json:"kind"`
+		Metadata metav1.ListMeta `json:"metadata"`
+	}
+	if err := json.Unmarshal(envelope, &list); err != nil || list.Kind == "" || list.Kind == "Status" {
+		return metav1.ListMeta{}, errors.Join(fmt.Errorf("the reply is not a list of %s", resource.Resource), err)
+	}
+	return list.Metadata, nil
+}
+
+// cursor keeps objects from being visited twice when a list is repeated.
+type cursor struct {
+	visit   func([]byte)
+	visited int
+	last    []byte
+	skipTo  string
+}
+
+func (c *cursor) offer(object []byte) {
+	if c.skipTo != "" && storageKey(object) <= c.skipTo {
+		return
+	}
+	c.skipTo, c.last = "", object
+	c.visited++
+	c.visit(object)
+}
+
+func (c *cursor) rewind() {
+	if c.last != nil {
+		c.skipTo = storageKey(c.last)
+	}
+}
+
+func storageKey(object []byte) string {
+	var named struct {
+		Metadata struct {
+			Namespace string `json:"namespace"`
+			Name      string `json:"name"`
+		} `json:"metadata"`
+	}
+	_ = json.Unmarshal(object, &named) // whoever visits the object reports bad JSON
+	return named.Metadata.Namespace + "/" + named.Metadata.Name
+}

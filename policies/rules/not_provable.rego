@@ -1,0 +1,84 @@
+# METADATA
+# title: The gate could not prove it safe
+# description: |
+#   Something that matters is hidden from the gate, which says so and does not pass it in silence:
+#   what a conversion webhook will make of the objects, whether the sync repairs a failing webhook,
+#   objects that cannot be read until this sync is in, or a live object with immutable fields that
+#   the gate may not read.
+package glassgate.rules.not_provable
+
+import data.glassgate.lib
+
+warn contains finding if {
+	some crd in input.crds
+	crd.action == "update"
+	crd.next.webhook
+	crd.objects.count > 0
+	_converts_anew(crd)
+	finding := {
+		"object": crd.name,
+		"msg": sprintf(
+			"A webhook will convert %s. The gate cannot see what that leaves of their values.",
+			[lib.counted(crd.objects.count, "live object")],
+		),
+		"fix": sprintf(
+			"Save them before the sync, and compare afterwards:\n  kubectl get %s -A -o yaml > saved.yaml",
+			[lib.quote(crd.name)],
+		),
+	}
+}
+
+warn contains finding if {
+	some crd in input.crds
+	crd.conversion.error != ""
+	repairs := array.concat(["its spec.conversion" | crd.conversion.reconfigured], crd.conversion.repairs)
+	repairs != []
+	finding := {
+		"object": crd.name,
+		"msg": sprintf(
+			"Its conversion webhook fails. This sync changes %s, which may repair it:\n%s",
+			[concat(", ", repairs), crd.conversion.error],
+		),
+		"fix": _check_afterwards(crd),
+	}
+}
+
+warn contains finding if {
+	some crd in input.crds
+	crd.action == "update"
+	crd.objects.error != ""
+	finding := {
+		"object": crd.name,
+		"msg": sprintf("Its objects cannot all be read, so they were not all checked:\n%s", [crd.objects.error]),
+		"fix": _check_afterwards(crd),
+	}
+}
+
+warn contains finding if {
+	some resource in input.resources
+	resource.unreadable != ""
+	[plural, group] := _split(resource.unreadable)
+	finding := {
+		"object": resource.id,
+		"msg": sprintf("The gate may not get %s, so it could not check for immutable fields.", [resource.unreadable]),
+		"fix": sprintf(
+			"Grant the gate this rule:\n  - apiGroups: [%q]\n    resources: [%q]\n    verbs: [\"get\"]",
+			[group, plural],
+		),
+	}
+}
+
+_converts_anew(crd) if crd.live.storage != crd.next.storage
+
+_converts_anew(crd) if crd.objects.unconverted > 0
+
+_converts_anew(crd) if crd.conversion.reconfigured
+
+_converts_anew(crd) if {
+	some version in crd.next.served
+	not version in crd.live.served
+}
+
+_check_afterwards(crd) := sprintf("After the sync, check that this works:\n  kubectl get %s -A", [lib.quote(crd.name)])
+
+_split(resource) := [parts[0], concat(".", array.slice(parts, 1, count(parts)))] if parts := split(resource, ".")
