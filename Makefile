@@ -5,7 +5,7 @@ STORY := $(if $(filter-out 0,$(GITOPS)),--gitops)
 .PHONY: help build test e2e bench lint generate verify demo up down
 
 help: ## List the targets
-	@awk -F':.*## ' '/^[a-z0-9-]+:.*## /{printf "make %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F':.*## ' '/^[a-z0-9-]+:.*## /{printf "make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build the three commands into bin/
 	@echo "Building into bin/ (the first time takes a few minutes)..."
@@ -26,7 +26,7 @@ bench: build ## Measure speed and memory
 	go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 60m ./test/bench
 
 lint: ## Run go vet, golangci-lint, regal and actionlint
-	go vet -tags e2e ./...
+	go vet -tags e2e,images ./...
 	@lint=$$($(TOOL) golangci-lint) && set -x && "$$lint" run --allow-serial-runners
 	@regal=$$($(TOOL) regal) && set -x && "$$regal" lint policies
 	@actionlint=$$($(TOOL) actionlint) && set -x && "$$actionlint"
@@ -47,4 +47,4 @@ up: build ## Start a playground that stays up; GITOPS=1 adds Argo CD and Gitea
 down: ## Stop the playground
 	@go run ./hack/playground down
 
--include hack/release.mk
+include hack/release.mk

@@ -69,7 +69,7 @@ func catalog() map[string]source {
 		"git":          {folder: "git", conda: []string{"git"}, advice: "git (https://git-scm.com)"},
 		"gitea":        {folder: "gitea-1.25.5", conda: []string{"gitea=1.25.5"}, advice: "Gitea 1.25 (https://about.gitea.com)"},
 		"redis-server": {folder: "redis", conda: []string{"redis-server"}, advice: "Redis (apt-get install redis-server, or brew install redis)"},
-		"promtool":     {folder: "prometheus", conda: []string{"prometheus"}, advice: "promtool (apt-get install prometheus, or brew install prometheus)"},
+		"promtool":     {folder: "promtool", fallback: debianProgram("promtool"), advice: "promtool (apt-get install prometheus, or brew install prometheus)"},
 
 		"argocd": {folder: "argocd-3.2.11", fallback: buildArgoCD, pinned: true, advice: "access to the Go modules in test/argocd/go.mod"},
 	}
