@@ -1,0 +1,64 @@
+package main
+
+import (
+	"maps"
+)
+
+// schema is a piece of JSON Schema.
+type schema = map[string]any
+
+var (
+	text     = schema{"type": "string"}
+	texts    = schema{"type": "array", "items": text}
+	port     = schema{"minimum": 1024, "maximum": 65535}
+	count    = schema{"minimum": 0}
+	duration = schema{"pattern": `^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$`}
+	labels   = schema{"additionalProperties": text}
+
+	quantities        = schema{"type": "object", "additionalProperties": schema{"type": []string{"string", "number"}}}
+	containerRequests = closed(schema{"requests": quantities, "limits": quantities})
+	tolerations       = schema{"items": closed(schema{
+		"key": text, "operator": text, "value": text, "effect": text, "tolerationSeconds": schema{"type": "integer"},
+	})}
+)
+
+// constraints say of a value what its default cannot. A list holds strings
+// unless it says otherwise here, and a map that is named here has no fixed keys
+// but those given.
+var constraints = func() map[string]schema {
+	all := map[string]schema{
+		"image.repository":     {"pattern": `^[^\s@]*[^\s@/]$`},
+		"image.pullPolicy":     oneOf("Always", "IfNotPresent", "Never"),
+		"exemptions":           {"items": closed(schema{"users": texts, "groups": texts, "kinds": texts, "fields": texts})},
+		"debts.deadline":       duration,
+		"debts.retention":      duration,
+		"argocd.url":           {"pattern": `^(https?://\S+)?$`},
+		"notifications.format": oneOf("json", "slack"),
+		"writeBack.repositories": {"items": closed(schema{
+			"url": text, "forge": text, "apiURL": text, "secret": text,
+		}, "url", "secret")},
+		"webhook.port":         port,
+		"webhook.healthPort":   port,
+		"webhook.metricsPort":  port,
+		"guard.mode":           oneOf("enforce", "warn"),
+		"guard.timeoutSeconds": {"minimum": 3, "maximum": 30},
+		"monitoring.labels":    labels,
+	}
+	for _, component := range []string{"webhook", "controller", "guard"} {
+		maps.Copy(all, map[string]schema{
+			component + ".replicas": count, component + ".resources": containerRequests,
+			component + ".nodeSelector": labels, component + ".tolerations": tolerations,
+		})
+	}
+	return all
+}()
+
+func oneOf(choices ...string) schema { return schema{"enum": choices} }
+
+func closed(properties schema, required ...string) schema {
+	object := schema{"type": "object", "additionalProperties": false, "properties": properties}
+	if required != nil {
+		object["required"] = required
+	}
+	return object
+}
