@@ -13,13 +13,9 @@ import (
 	"github.com/glassgate/glassgate/internal/fielddiff"
 )
 
-const (
-	// inFlight is how long after its record a write may still be stored. The API
-	// server gives a write 34 s, and a retry within a few seconds shares the record.
-	inFlight = 45 * time.Second
-	// clockSlack allows for the webhook's and the API server's clocks to differ.
-	clockSlack = 2 * time.Second
-)
+// inFlight is how long after its record a write may still be stored. The API
+// server gives a write 34 s, and a retry within 10 s shares the record.
+const inFlight = 50 * time.Second
 
 // sortChanges puts changes in the order in which they would have been stored.
 // That is by time, except that among writes to one incarnation of the object
@@ -60,6 +56,8 @@ type trace int
 const (
 	traceUnclear trace = iota
 	traceFound
+	// tracePartial has some new values, and third values for the rest.
+	tracePartial
 	traceNone
 )
 
@@ -99,41 +97,42 @@ type rewind struct {
 	// object is nil while it does not exist, and has unknown gaps if partial.
 	object  map[string]any
 	partial bool
-	// uid and born are of the incarnation that object is. born is zero if unknown.
-	uid  types.UID
-	born time.Time
-	// deleted has the incarnations whose end a later record accounts for.
-	deleted map[types.UID]bool
+	// uid is of the incarnation that object is.
+	uid types.UID
+	// stored are the stored changes that it has been wound back through.
+	stored []*v1alpha1.EmergencyChange
 }
 
 func newRewind(live liveState) *rewind {
-	r := &rewind{live: live, deleted: map[types.UID]bool{}}
+	r := &rewind{live: live}
 	if live.object != nil {
-		r.object = runtime.DeepCopyJSON(live.object)
-		r.uid, r.born = live.unstructured().GetUID(), live.unstructured().GetCreationTimestamp().Time
+		r.object, r.uid = runtime.DeepCopyJSON(live.object), live.unstructured().GetUID()
 	}
 	return r
 }
 
 func (r *rewind) confirmRivals(rivals []*v1alpha1.EmergencyChange, now time.Time) {
 	traces := make([]trace, len(rivals))
+	var found []*v1alpha1.EmergencyChange
 	for i, change := range rivals {
-		traces[i] = r.trace(change)
-	}
-	for i, change := range slices.Backward(rivals) {
-		if !isAttempt(change) || traces[i] != traceFound {
-			continue
+		// A controller may have changed some fields since, unless a rival explains them better.
+		if traces[i] = r.trace(change); traces[i] == traceFound || traces[i] == tracePartial && len(rivals) == 1 || isStored(change) {
+			found = append(found, change)
 		}
-		if slices.ContainsFunc(rivals, func(other *v1alpha1.EmergencyChange) bool { return isStored(other) && repeats(change, other) }) {
-			traces[i] = traceNone
-		} else {
+	}
+	for _, change := range slices.Backward(found) {
+		if !slices.ContainsFunc(found, func(other *v1alpha1.EmergencyChange) bool { return explains(other, change) }) || isStored(change) {
 			change.Status.Outcome = v1alpha1.OutcomeStored
+			r.stored = append(r.stored, change)
 		}
 	}
 	beaten := slices.ContainsFunc(rivals, isStored)
 	for i, change := range rivals {
-		if isAttempt(change) && now.Sub(change.Spec.Time.Time) >= inFlight {
-			r.giveUp(change, traces[i], beaten, now)
+		if !isAttempt(change) {
+			continue
+		}
+		if overtaken := r.overtaken(change); overtaken || now.Sub(change.Spec.Time.Time) >= inFlight {
+			r.giveUp(change, traces[i], beaten && (overtaken || traces[i] == traceNone), now)
 		}
 	}
 	for _, change := range rivals {
@@ -145,11 +144,38 @@ func isStored(change *v1alpha1.EmergencyChange) bool {
 	return change.Status.Outcome == v1alpha1.OutcomeStored
 }
 
-// repeats tells two records of one person's same write, of which only one was stored.
-func repeats(a, b *v1alpha1.EmergencyChange) bool {
-	return a.Spec.Person.Name == b.Spec.Person.Name && a.Spec.Operation == b.Spec.Operation &&
-		string(fielddiff.Encode(a.Spec.Fields).Raw) == string(fielddiff.Encode(b.Spec.Fields).Raw)
+// explains tells that what looks like the work of a write is that of a rival,
+// which did all of it and more. If two people did just the same, there is no
+// telling whose was stored, and both count.
+func explains(rival, change *v1alpha1.EmergencyChange) bool {
+	if rival == change || !covers(rival, change) {
+		return false
+	}
+	return !covers(change, rival) || isStored(rival) && rival.Spec.Person.Name == change.Spec.Person.Name
 }
+
+func covers(a, b *v1alpha1.EmergencyChange) bool {
+	if a.Spec.Operation != v1alpha1.OperationUpdate || b.Spec.Operation != v1alpha1.OperationUpdate {
+		return a.Spec.Operation == v1alpha1.OperationDelete
+	}
+	return !slices.ContainsFunc(b.Spec.Fields, func(inner v1alpha1.FieldChange) bool {
+		return !slices.ContainsFunc(a.Spec.Fields, func(outer v1alpha1.FieldChange) bool { return fielddiff.Under(inner.Path, outer.Path) })
+	})
+}
+
+// overtaken tells a write that is no longer in flight, because one that was
+// stored since changed the same fields: it meets a conflict, and its retry gets a
+// new record. It has to be judged now, while that evidence is not yet settled.
+func (r *rewind) overtaken(change *v1alpha1.EmergencyChange) bool {
+	spec := &change.Spec
+	return spec.Operation != v1alpha1.OperationCreate && slices.ContainsFunc(r.stored, func(later *v1alpha1.EmergencyChange) bool {
+		return later.Spec.Operation != v1alpha1.OperationUpdate || slices.ContainsFunc(later.Spec.Fields, func(a v1alpha1.FieldChange) bool {
+			return slices.ContainsFunc(spec.Fields, func(b v1alpha1.FieldChange) bool { return overlap(a.Path, b.Path) })
+		})
+	})
+}
+
+func overlap(a, b string) bool { return fielddiff.Under(a, b) || fielddiff.Under(b, a) }
 
 // giveUp ends the wait for a write that has not shown up.
 func (r *rewind) giveUp(change *v1alpha1.EmergencyChange, seen trace, beaten bool, now time.Time) {
@@ -175,11 +201,15 @@ func (r *rewind) trace(change *v1alpha1.EmergencyChange) trace {
 	case !isAttempt(change):
 		return traceUnclear
 	case spec.Operation == v1alpha1.OperationCreate:
-		// A retry that shares the record has a UID of its own.
-		found = r.object != nil && (spec.UID != "" && spec.UID == r.uid || r.born.After(spec.Time.Add(-clockSlack)))
+		found = r.object != nil && (spec.UID == "" || spec.UID == r.uid)
+		if restored := change.CreationTimestamp.Sub(spec.Time.Time) > inFlight; !found && restored && r.object != nil {
+			return traceUnclear // A restore gives the object a new UID.
+		}
 	case spec.Operation == v1alpha1.OperationDelete:
 		survived := r.live.standing() && (spec.UID == "" || spec.UID == r.live.unstructured().GetUID())
-		found = !survived && !r.deleted[spec.UID]
+		found = !survived && !slices.ContainsFunc(r.stored, func(later *v1alpha1.EmergencyChange) bool {
+			return later.Spec.Operation == v1alpha1.OperationDelete && later.Spec.UID == spec.UID
+		})
 	case r.object == nil || spec.Object.Version != r.live.version:
 		return traceUnclear
 	case len(spec.Fields) == 0:
@@ -193,7 +223,6 @@ func (r *rewind) trace(change *v1alpha1.EmergencyChange) trace {
 	return traceNone
 }
 
-// traceFields lets a controller have changed some of the fields since.
 func (r *rewind) traceFields(fields []v1alpha1.FieldChange) trace {
 	news, olds := 0, 0
 	for _, field := range fields {
@@ -206,8 +235,10 @@ func (r *rewind) traceFields(fields []v1alpha1.FieldChange) trace {
 		}
 	}
 	switch {
-	case news > 0 && olds == 0:
+	case news == len(fields):
 		return traceFound
+	case news > 0 && olds == 0:
+		return tracePartial
 	case olds > 0 && news == 0:
 		return traceNone
 	}
@@ -221,18 +252,15 @@ func (r *rewind) undo(change *v1alpha1.EmergencyChange) {
 	case spec.Operation == v1alpha1.OperationCreate:
 		// A creation is admitted even where the object exists, so only a stored one shows that it did not.
 		if isStored(change) {
-			r.object, r.uid, r.born = nil, "", time.Time{}
+			r.object, r.uid = nil, ""
 		}
 		return
 	case spec.Operation == v1alpha1.OperationDelete:
 		r.object, r.partial = map[string]any{}, false
-		r.deleted[spec.UID] = r.deleted[spec.UID] || isStored(change)
 	case r.object == nil:
 		r.object, r.partial = map[string]any{}, true
 	}
-	if spec.UID != r.uid {
-		r.uid, r.born = spec.UID, time.Time{}
-	}
+	r.uid = spec.UID
 	// A value that was not kept stays as it is, and makes an earlier write unclear.
 	_ = fielddiff.Undo(r.object, spec.Fields...)
 }

@@ -15,6 +15,9 @@ const replicasPath = "spec.replicas"
 // leftToController says why Git need not learn of a field, if it need not. A
 // field that the next sync would overwrite stays owed, whoever else sets it.
 func (p *planner) leftToController(e *entry) string {
+	if fielddiff.IsToolMetadata(e.Path) {
+		return "Tools set this annotation."
+	}
 	silent := p.git.absent() || p.git.known() && valueAt(p.git.manifest, e.Path) == nil
 	if silent && p.autoscaled && e.Path == replicasPath {
 		return "An autoscaler sets the replicas."

@@ -10,6 +10,9 @@ import (
 	"github.com/glassgate/glassgate/internal/fielddiff"
 )
 
+// holderKey is the field under which a value is put, to be treated as an object.
+const holderKey = "value"
+
 // ledger is the sum of one object's open changes.
 type ledger struct {
 	// changes are those that were folded, oldest first.
@@ -42,20 +45,24 @@ func owing(change *v1alpha1.EmergencyChange) bool {
 func fold(changes []*v1alpha1.EmergencyChange) ledger {
 	var l ledger
 	for _, change := range changes {
-		if !owing(change) {
-			continue
-		}
-		l.changes = append(l.changes, change)
-		// The fields of one change do not overlap, so they are compared with earlier entries only.
-		var added []*entry
-		for _, field := range unreleased(change) {
-			if e := l.absorb(&entry{FieldChange: field, origins: []origin{{change, field}}}); e != nil {
-				added = append(added, e)
-			}
-		}
-		l.entries = append(l.entries, added...)
+		l.add(change)
 	}
 	return l
+}
+
+func (l *ledger) add(change *v1alpha1.EmergencyChange) {
+	if !owing(change) {
+		return
+	}
+	l.changes = append(l.changes, change)
+	// The fields of one change do not overlap, so they are compared with earlier entries only.
+	var added []*entry
+	for _, field := range unreleased(change) {
+		if e := l.absorb(&entry{FieldChange: field, origins: []origin{{change, field}}}); e != nil {
+			added = append(added, e)
+		}
+	}
+	l.entries = append(l.entries, added...)
 }
 
 func unreleased(change *v1alpha1.EmergencyChange) []v1alpha1.FieldChange {
@@ -142,15 +149,15 @@ func amend(outer *v1alpha1.FieldChange, inner v1alpha1.FieldChange) bool {
 		if err != nil {
 			return false
 		}
-		holder["value"] = value
+		holder[holderKey] = value
 	}
-	inner.Path = "value" + inner.Path[len(outer.Path):]
+	inner.Path = holderKey + inner.Path[len(outer.Path):]
 	if fielddiff.Apply(holder, inner) != nil {
 		return false
 	}
-	outer.Operation, outer.New = operationOf(wasThere(*outer), holder["value"] != nil), nil
+	outer.Operation, outer.New = operationOf(wasThere(*outer), holder[holderKey] != nil), nil
 	if isThere(*outer) {
-		outer.New = fielddiff.Encode(holder["value"])
+		outer.New = fielddiff.Encode(holder[holderKey])
 	}
 	return true
 }
@@ -169,6 +176,23 @@ func (e *entry) undone() bool {
 	return e.NewDigest != "" && e.NewDigest == e.OldDigest
 }
 
+// parts narrows an entry to what differs in it. After a delete and a create,
+// the entry is the whole spec.
+func (e *entry) parts() []v1alpha1.FieldChange {
+	before, _ := fielddiff.Decode(e.Old)
+	after, _ := fielddiff.Decode(e.New)
+	_, wasMap := before.(map[string]any)
+	_, isMap := after.(map[string]any)
+	if !wasMap || !isMap || len(e.origins) == 1 {
+		return []v1alpha1.FieldChange{e.FieldChange}
+	}
+	parts := fielddiff.Diff(map[string]any{holderKey: before}, map[string]any{holderKey: after})
+	for i := range parts {
+		parts[i].Path = e.Path + parts[i].Path[len(holderKey):]
+	}
+	return parts
+}
+
 func (e *entry) latest() *v1alpha1.EmergencyChange { return e.origins[len(e.origins)-1].change }
 
 func (l *ledger) latest() *v1alpha1.EmergencyChange { return l.changes[len(l.changes)-1] }
@@ -183,7 +207,7 @@ func (l *ledger) fields() []v1alpha1.FieldChange {
 	var fields []v1alpha1.FieldChange
 	for _, e := range l.entries {
 		if !e.undone() {
-			fields = append(fields, e.FieldChange)
+			fields = append(fields, e.parts()...)
 		}
 	}
 	return fields

@@ -25,14 +25,17 @@ type facts struct {
 	deadline time.Duration
 	// changes lack the settled label, and are in order. The planner sets their status.
 	changes []*v1alpha1.EmergencyChange
+	// witnesses were recorded while the facts were being gathered. The live
+	// object may show them, so they are evidence, but they are judged next time.
+	witnesses []*v1alpha1.EmergencyChange
 	// debt is nil if there is none.
 	debt *v1alpha1.Debt
 	live liveState
 	git  gitState
 	// autoscaled is set if an autoscaler sets the object's replicas.
 	autoscaled bool
-	// verified is set if no record is missing from changes, and git is from
-	// after the live object was first seen to differ from them.
+	// verified is set if witnesses were looked for, and git is from after the
+	// live object was first seen to differ from the changes.
 	verified bool
 }
 
@@ -60,7 +63,9 @@ type planner struct {
 // decide does no I/O. It changes only the status of the changes.
 func decide(f facts) plan {
 	p := &planner{facts: f}
-	confirm(p.changes, p.live, p.now)
+	records := slices.Concat(p.changes, p.witnesses)
+	sortChanges(records)
+	confirm(records, p.live, p.now)
 	for _, change := range p.changes {
 		if why := whyNotOwed(change); why != "" && owing(change) {
 			settleChange(change, settlementAt(p.now, v1alpha1.ResolutionNotOwed, why))
@@ -135,7 +140,7 @@ func (p *planner) lookAgain(after time.Duration) {
 // sure tells that a difference between the live object and the changes is not
 // merely a write or a commit that has not been seen yet.
 func (p *planner) sure() bool {
-	return p.verified && p.git.unknown != reasonAsking && !slices.ContainsFunc(p.changes, isAttempt)
+	return p.verified && len(p.witnesses) == 0 && p.git.unknown != reasonAsking && !slices.ContainsFunc(p.changes, isAttempt)
 }
 
 func (p *planner) tell(reason, format string, args ...any) {

@@ -105,11 +105,22 @@ func (r *debtReconciler) readDebt(ctx context.Context, object objectKey) (*v1alp
 }
 
 // gather reads in an order that matters. The changes are from before the live
-// object, so it shows every one of them that was stored by then.
+// object, so it shows every one of them that was stored by then. The witnesses
+// are from after it, so it shows no write that is in neither.
 func (r *debtReconciler) gather(ctx context.Context, object objectKey, changes []*v1alpha1.EmergencyChange, debt *v1alpha1.Debt) (facts, error) {
 	latest := changes[len(changes)-1]
 	f := facts{now: r.options.Now(), deadline: r.options.Deadline, changes: changes, debt: debt}
 	f.live = readLive(ctx, r.server, latest.Spec.Object)
+	var differsSince time.Time
+	if since, found := r.differing.Load(object); found && f.now.Sub(since.(time.Time)) >= lookSoon {
+		f.verified, differsSince = true, since.(time.Time)
+	}
+	if f.verified || slices.ContainsFunc(changes, isAttempt) {
+		var err error
+		if f.witnesses, err = r.readWitnesses(ctx, object, changes); err != nil {
+			return facts{}, err
+		}
+	}
 	owed := slices.DeleteFunc(slices.Clone(changes), func(change *v1alpha1.EmergencyChange) bool { return whyNotOwed(change) != "" })
 	if len(owed) == 0 {
 		f.git = unanswered(nil, errPending)
@@ -121,14 +132,8 @@ func (r *debtReconciler) gather(ctx context.Context, object objectKey, changes [
 		operation: (&ledger{changes: owed}).operation(),
 		notBefore: latest.Spec.Time.Time,
 	}
-	if value, found := r.differing.Load(object); found && f.now.Sub(value.(time.Time)) >= lookSoon {
-		if since := value.(time.Time); since.After(question.notBefore) {
-			question.notBefore = since
-		}
-		var err error
-		if f.verified, err = r.noneMissing(ctx, object, changes); err != nil {
-			return facts{}, err
-		}
+	if differsSince.After(question.notBefore) {
+		question.notBefore = differsSince
 	}
 	if f.git = r.git.read(ctx, question); f.git.manifest != nil {
 		f.git.manifest = r.withDefaults(ctx, f.git.manifest)
@@ -158,18 +163,16 @@ func applicationHint(changes []*v1alpha1.EmergencyChange, live liveState, debt *
 	return nil
 }
 
-// noneMissing asks the API server whether the cache has all of an object's open changes.
-func (r *debtReconciler) noneMissing(ctx context.Context, object objectKey, changes []*v1alpha1.EmergencyChange) (bool, error) {
-	var all metav1.PartialObjectMetadataList
-	all.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("EmergencyChangeList"))
-	if err := r.server.List(ctx, &all, client.MatchingLabels{v1alpha1.LabelObject: object.ref().ID()}); err != nil {
-		return false, fmt.Errorf("listing its changes: %w", err)
+// readWitnesses asks the API server for the open changes that the cache lacks.
+func (r *debtReconciler) readWitnesses(ctx context.Context, object objectKey, changes []*v1alpha1.EmergencyChange) ([]*v1alpha1.EmergencyChange, error) {
+	var list v1alpha1.EmergencyChangeList
+	selector := fmt.Sprintf("%s=%s,!%s", v1alpha1.LabelObject, object.ref().ID(), v1alpha1.LabelSettled)
+	if err := r.server.List(ctx, &list, &client.ListOptions{Raw: &metav1.ListOptions{LabelSelector: selector}}); err != nil {
+		return nil, fmt.Errorf("listing its changes: %w", err)
 	}
 	cached := sets.New[string]()
 	for _, change := range changes {
 		cached.Insert(change.Name)
 	}
-	return !slices.ContainsFunc(all.Items, func(change metav1.PartialObjectMetadata) bool {
-		return change.Labels[v1alpha1.LabelSettled] == "" && !cached.Has(change.Name)
-	}), nil
+	return workingCopies(slices.DeleteFunc(list.Items, func(change v1alpha1.EmergencyChange) bool { return cached.Has(change.Name) })), nil
 }

@@ -7,7 +7,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
 )
 
 // resolutionsByWeight says which resolution names the whole, where fields ended
@@ -85,42 +84,38 @@ func settleReleased(changes []*v1alpha1.EmergencyChange) {
 // catchUp finishes a release that a crash cut short. Releases are written
 // newest change first, and a field that ended in one change ended in all before it.
 func catchUp(changes []*v1alpha1.EmergencyChange) {
-	ended := map[string]v1alpha1.Settlement{}
-	var all *v1alpha1.Settlement
-	for _, change := range slices.Backward(changes) {
-		switch {
-		case !wasOwed(change):
+	var l ledger
+	for _, change := range changes {
+		if !wasOwed(change) {
 			continue
-		case all != nil:
-			settleChange(change, *all)
-		case owing(change) && len(ended) > 0:
-			releaseOverlaps(change, ended)
 		}
-		if settlement := change.Status.Settlement; settlement != nil {
-			if change.Spec.Operation != v1alpha1.OperationUpdate {
-				all = settlement
-			}
-			for _, field := range change.Spec.Fields {
-				ended[field.Path] = *settlement
-			}
+		for _, part := range endedParts(change) {
+			l.entries = slices.DeleteFunc(l.entries, func(e *entry) bool {
+				ended := slices.ContainsFunc(part.Paths, func(path string) bool { return overlap(path, e.Path) })
+				if ended {
+					release(e.origins, part.Settlement)
+				}
+				return ended
+			})
 		}
-		for _, part := range change.Status.Parts {
-			for _, path := range part.Paths {
-				ended[path] = part.Settlement
-			}
+		if settlement := change.Status.Settlement; settlement != nil && change.Spec.Operation != v1alpha1.OperationUpdate {
+			settleAll(l.changes, *settlement)
+			l = ledger{}
 		}
+		l.add(change)
 	}
 }
 
-func releaseOverlaps(change *v1alpha1.EmergencyChange, ended map[string]v1alpha1.Settlement) {
-	for _, field := range unreleased(change) {
-		for path := range ended {
-			if fielddiff.Under(path, field.Path) || fielddiff.Under(field.Path, path) {
-				release([]origin{{change, field}}, ended[path])
-				break
-			}
-		}
+// endedParts are the fields of a change that are no longer owed.
+func endedParts(change *v1alpha1.EmergencyChange) []v1alpha1.PartSettlement {
+	if change.Status.Settlement == nil {
+		return change.Status.Parts
 	}
+	whole := v1alpha1.PartSettlement{Settlement: *change.Status.Settlement}
+	for _, field := range change.Spec.Fields {
+		whole.Paths = append(whole.Paths, field.Path)
+	}
+	return []v1alpha1.PartSettlement{whole}
 }
 
 // wasOwed tells a change that is, or has been, part of a debt.

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/argocd"
 	"github.com/glassgate/glassgate/internal/fielddiff"
@@ -140,7 +138,7 @@ func (p *planner) endOf(e *entry) ([]origin, v1alpha1.Settlement) {
 	if why := p.leftToController(e); why != "" {
 		return e.origins, settlementAt(p.now, v1alpha1.ResolutionNotOwed, why)
 	}
-	if p.git.absent() && p.liveStanding(e) == fielddiff.ThirdValue && p.sure() {
+	if p.git.absent() && p.superseded(e) {
 		return e.origins, p.byGit(v1alpha1.ResolutionSuperseded, "Something else set another value.")
 	}
 	if !p.mayRelease() {
@@ -148,35 +146,18 @@ func (p *planner) endOf(e *entry) ([]origin, v1alpha1.Settlement) {
 	}
 	standing := p.standing(e)
 	if standing == fielddiff.Paid {
-		if fielddiff.Compare(fielddiff.Reverse(e.FieldChange), p.git.manifest) == fielddiff.Paid {
+		if p.indifferent(e) {
 			return nil, v1alpha1.Settlement{}
 		}
 		return e.origins, p.byGit(v1alpha1.ResolutionWrittenBack, "")
 	}
-	if p.superseded(e, standing) {
+	if p.superseded(e) {
 		return e.origins, p.byGit(v1alpha1.ResolutionSuperseded, "Git has another value.")
 	}
 	if standing == fielddiff.ThirdValue {
 		return p.paidEarlier(e), p.byGit(v1alpha1.ResolutionWrittenBack, "")
 	}
 	return nil, v1alpha1.Settlement{}
-}
-
-// superseded waits until Git's third value is live. Until then the fix is, and
-// Git may only have been ahead of the cluster all along.
-func (p *planner) superseded(e *entry, standing fielddiff.Standing) bool {
-	switch live := p.liveStanding(e); {
-	case live == fielddiff.Masked:
-		return standing == fielddiff.ThirdValue && !p.gone() && p.appliedSince(e.latest())
-	case live == fielddiff.Paid || !p.sure():
-		return false
-	case standing == fielddiff.ThirdValue:
-		return true
-	default:
-		// Git has dropped the field, and the object has fallen back on a default.
-		path, err := fielddiff.Parse(e.Path)
-		return err == nil && live == fielddiff.ThirdValue && fielddiff.Agrees(p.live.object, p.git.manifest, path)
-	}
 }
 
 // paidEarlier finds the start of an entry that Git has: the pull request for
@@ -188,34 +169,6 @@ func (p *planner) paidEarlier(e *entry) []origin {
 		}
 	}
 	return nil
-}
-
-// standing is what Git makes of an entry.
-func (p *planner) standing(e *entry) fielddiff.Standing {
-	standing := fielddiff.Compare(e.FieldChange, p.git.manifest)
-	// At another API version, that a field is absent may only mean that it has another name.
-	version := (&unstructured.Unstructured{Object: p.git.manifest}).GroupVersionKind().Version
-	if e.vague || standing == fielddiff.Paid && version != e.latest().Spec.Object.Version && valueAt(p.git.manifest, e.Path) == nil {
-		return fielddiff.StillOld
-	}
-	return standing
-}
-
-// liveStanding is what the live object makes of an entry: Paid if it has the
-// new value, and Masked if there is no telling.
-func (p *planner) liveStanding(e *entry) fielddiff.Standing {
-	spec, value := &e.latest().Spec, valueAt(p.live.object, e.Path)
-	switch {
-	case p.live.object == nil, e.vague, e.Redacted, e.undone(), spec.Object.Version != p.live.version:
-		return fielddiff.Masked
-	case fielddiff.IsNew(e.FieldChange, value):
-		return fielddiff.Paid
-	case value == nil && spec.Subresource == "scale":
-		return fielddiff.Masked // A custom resource can keep its replicas elsewhere.
-	case fielddiff.IsOld(e.FieldChange, value):
-		return fielddiff.StillOld
-	}
-	return fielddiff.ThirdValue
 }
 
 func (p *planner) gone() bool { return p.live.object == nil && p.live.unreadable == "" }

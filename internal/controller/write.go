@@ -73,9 +73,9 @@ func eachAtOnce(ctx context.Context, records []*record, write func(context.Conte
 func (r *debtReconciler) writeStatuses(ctx context.Context, records []*record) error {
 	var outcomes, releases []*record
 	for _, rec := range slices.Backward(records) {
-		switch status := rec.planned.Status; {
-		case equality.Semantic.DeepEqual(rec.stored.Status, status):
-		case wasOwed(rec.planned) && (status.Settlement != nil || len(status.Released) > 0):
+		switch {
+		case equality.Semantic.DeepEqual(rec.stored.Status, rec.planned.Status):
+		case isRelease(rec.planned):
 			releases = append(releases, rec)
 		default:
 			outcomes = append(outcomes, rec)
@@ -90,6 +90,10 @@ func (r *debtReconciler) writeStatuses(ctx context.Context, records []*record) e
 		}
 	}
 	return nil
+}
+
+func isRelease(change *v1alpha1.EmergencyChange) bool {
+	return wasOwed(change) && (change.Status.Settlement != nil || len(change.Status.Released) > 0)
 }
 
 // writeStatus leaves the hold alone, which is the webhook's.

@@ -18,12 +18,19 @@ func sameAs(name string) fromSibling {
 
 // toolMetadata is what tools and controllers put on an object of any kind.
 var toolMetadata = map[string]bool{
-	"annotations argocd.argoproj.io/tracking-id":    true,
-	"annotations kubectl.kubernetes.io/restartedAt": true,
-	"annotations kubernetes.io/change-cause":        true,
-	"annotations meta.helm.sh/release-name":         true,
-	"annotations meta.helm.sh/release-namespace":    true,
-	"labels kubernetes.io/metadata.name":            true,
+	"annotations argocd.argoproj.io/tracking-id":     true,
+	"annotations argocd.argoproj.io/installation-id": true,
+	"annotations kubectl.kubernetes.io/restartedAt":  true,
+	"annotations kubernetes.io/change-cause":         true,
+	"annotations meta.helm.sh/release-name":          true,
+	"annotations meta.helm.sh/release-namespace":     true,
+	"labels kubernetes.io/metadata.name":             true,
+}
+
+// IsToolMetadata tells a label or an annotation that tools set, and Git need not have.
+func IsToolMetadata(path string) bool {
+	steps, _ := Parse(path)
+	return len(steps) > 1 && toolMetadata[steps[len(steps)-2].Key+" "+steps[len(steps)-1].Key]
 }
 
 // builtInDefaults has what the API server fills in. A key is the end of a path,

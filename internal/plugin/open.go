@@ -17,11 +17,6 @@ import (
 	"github.com/glassgate/glassgate/api/v1alpha1"
 )
 
-const (
-	emergencyLength = time.Hour
-	maxReasonLength = 1024
-)
-
 func init() { register(openCommand) }
 
 func openCommand(s *session) *cobra.Command {
@@ -75,8 +70,8 @@ func checkReason(reason string) (string, error) {
 		return "", errors.New(`say why, with --reason "INC-123 a few words"`)
 	case !utf8.ValidString(reason):
 		return "", errors.New("the reason is not UTF-8 text")
-	case length > maxReasonLength:
-		return "", fmt.Errorf("the reason has %d characters, and the limit is %d", length, maxReasonLength)
+	case length > v1alpha1.MaxReasonLength:
+		return "", fmt.Errorf("the reason has %d characters, and the limit is %d", length, v1alpha1.MaxReasonLength)
 	}
 	return reason, nil
 }
@@ -130,7 +125,7 @@ func (s *session) createEmergency(ctx context.Context, person v1alpha1.Person, r
 			Reason: reason,
 			Object: ref,
 			Start:  metav1.NewTime(start),
-			End:    metav1.NewTime(start.Add(emergencyLength)),
+			End:    metav1.NewTime(start.Add(v1alpha1.EmergencyDuration)),
 		},
 	}
 	if err := c.Create(ctx, emergency); err != nil {
@@ -158,7 +153,7 @@ func (s *session) reasonUsed(ctx context.Context, person v1alpha1.Person, ref v1
 	}
 	fresh := reason
 	for n := 2; byName[ref.EmergencyName(fresh)].Reason != ""; n++ {
-		fresh = fmt.Sprintf("%.*s (%d)", maxReasonLength-10, reason, n)
+		fresh = fmt.Sprintf("%.*s (%d)", v1alpha1.MaxReasonLength-10, reason, n)
 	}
 	command := append(append([]string{"open"}, args...), "--reason", fresh)
 	return wanting("%s has used that reason on %s, and a reason opens only one emergency. Use a new one:\n  %s",

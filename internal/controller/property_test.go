@@ -1,0 +1,102 @@
+package controller
+
+import (
+	"flag"
+	"slices"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"pgregory.net/rapid"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/fielddiff"
+)
+
+func init() {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	if err := flag.Set("rapid.checks", "500"); err != nil {
+		panic(err)
+	}
+}
+
+// drawDeployment draws from few enough objects that writes often undo each other. It can be nil.
+func drawDeployment(t *rapid.T) map[string]any {
+	if rapid.IntRange(0, 7).Draw(t, "exists") == 7 {
+		return nil
+	}
+	return deploymentWith("a: " + rapid.SampledFrom([]string{"1", "2", "3"}).Draw(t, "a") +
+		rapid.SampledFrom([]string{"", ", m: {x: 1}", ", m: {x: 2}", ", m: {x: 1, z: {w: 1}}", ", m: {x: 1, z: {w: 2}}"}).Draw(t, "m") +
+		rapid.SampledFrom([]string{"", ", env: [{name: A, value: a}]", ", env: [{name: A, value: b}]"}).Draw(t, "env"))
+}
+
+// crash runs the planner, and stores only the outcomes and the first few releases, as write orders them.
+func (s *story) crash(releases int) {
+	sortChanges(s.changes)
+	f := s.facts
+	f.changes = nil
+	for _, change := range s.changes {
+		f.changes = append(f.changes, change.DeepCopy())
+	}
+	decide(f)
+	for i, planned := range slices.Backward(f.changes) {
+		if isRelease(planned) {
+			if releases--; releases < 0 {
+				continue
+			}
+		}
+		s.changes[i].Status = planned.Status
+	}
+}
+
+// Whatever is written, fails or crashes, the debt leads from the object as it was to the live one.
+func TestTheDebtIsTheDifferenceFromBefore(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := newStory(t, "")
+		s.live.object = s.stamp(drawDeployment(t))
+		before := s.live.object
+		for range rapid.IntRange(1, 8).Draw(t, "writes") {
+			s.now = s.now.Add(time.Duration(rapid.IntRange(0, 1).Draw(t, "pause")) * inFlight)
+			if s.live.object != nil && rapid.Bool().Draw(t, "status update") {
+				s.live.object = s.stamp(s.live.object)
+			}
+			after := drawDeployment(t)
+			if (after == nil) == (s.live.object == nil) && len(fielddiff.Diff(s.live.object, after)) == 0 {
+				continue
+			}
+			if store := s.admit(after); rapid.IntRange(0, 3).Draw(t, "fails") < 3 {
+				store()
+			}
+			switch rapid.IntRange(0, 2).Draw(t, "controller") {
+			case 1:
+				s.run(0)
+			case 2:
+				s.crash(rapid.IntRange(0, 2).Draw(t, "releases"))
+			}
+		}
+		s.run(inFlight)
+		s.run(0)
+
+		same := (before == nil) == (s.live.object == nil) && len(fielddiff.Diff(before, s.live.object)) == 0
+		if open := s.debt != nil && s.debt.Status.Phase != v1alpha1.DebtSettled; open == same || same && len(s.changes) > 0 {
+			t.Fatalf("%v became %v, and the debt is %s with %d open changes", before, s.live.object, s.summary(), len(s.changes))
+		}
+		if same {
+			return
+		}
+		undone := map[string]any{}
+		if s.live.object != nil {
+			undone = runtime.DeepCopyJSON(s.live.object)
+		}
+		for _, field := range slices.Backward(s.debt.Status.Fields) {
+			if err := fielddiff.Undo(undone, field.FieldChange); err != nil {
+				t.Fatalf("undoing %s: %v", s.summary(), err)
+			}
+		}
+		if s.debt.Status.Operation != operationOf(before != nil, s.live.object != nil) || len(fielddiff.Diff(before, undone)) > 0 || slices.Contains(s.events, "FixLost") {
+			t.Fatalf("%v became %v, but the debt is %s, which leads back to %v; events %v", before, s.live.object, s.summary(), undone, s.events)
+		}
+	})
+}

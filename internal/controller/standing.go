@@ -1,0 +1,82 @@
+package controller
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/fielddiff"
+)
+
+// standing is what Git makes of an entry: the least that it makes of any part.
+func (p *planner) standing(e *entry) fielddiff.Standing {
+	order := []fielddiff.Standing{fielddiff.Masked, fielddiff.StillOld, fielddiff.ThirdValue, fielddiff.Paid}
+	least := len(order) - 1
+	for _, part := range e.parts() {
+		least = min(least, slices.Index(order, p.inGit(e, part)))
+	}
+	return order[least]
+}
+
+func (p *planner) inGit(e *entry, part v1alpha1.FieldChange) fielddiff.Standing {
+	standing := fielddiff.Compare(part, p.git.manifest)
+	// At another API version, that a field is absent may only mean that it has another name.
+	version := (&unstructured.Unstructured{Object: p.git.manifest}).GroupVersionKind().Version
+	if e.vague || standing == fielddiff.Paid && version != e.latest().Spec.Object.Version && valueAt(p.git.manifest, part.Path) == nil {
+		return fielddiff.StillOld
+	}
+	return standing
+}
+
+// indifferent tells that Git would give the old values as well as the new.
+func (p *planner) indifferent(e *entry) bool {
+	return !slices.ContainsFunc(e.parts(), func(part v1alpha1.FieldChange) bool {
+		return fielddiff.Compare(fielddiff.Reverse(part), p.git.manifest) != fielddiff.Paid
+	})
+}
+
+// comparable tells whether the live object can show what became of an entry.
+func (p *planner) comparable(e *entry) bool {
+	return p.live.object != nil && !e.vague && !e.Redacted && e.latest().Spec.Object.Version == p.live.version
+}
+
+// missing are the parts of an entry whose new value is not live.
+func (p *planner) missing(e *entry) []v1alpha1.FieldChange {
+	if !p.comparable(e) || e.undone() {
+		return nil
+	}
+	return slices.DeleteFunc(e.parts(), func(part v1alpha1.FieldChange) bool {
+		return fielddiff.IsNew(part, valueAt(p.live.object, part.Path))
+	})
+}
+
+// superseded tells that all of an entry has given way to third values, or is
+// paid. It waits until they are live. Until then the fix is, and Git may only
+// have been ahead of the cluster all along.
+func (p *planner) superseded(e *entry) bool {
+	if !p.comparable(e) {
+		return p.git.known() && !p.gone() && p.standing(e) == fielddiff.ThirdValue && p.appliedSince(e.latest())
+	}
+	missing := p.missing(e)
+	if len(missing) == 0 || !p.sure() {
+		return false
+	}
+	return !slices.ContainsFunc(e.parts(), func(part v1alpha1.FieldChange) bool {
+		if slices.ContainsFunc(missing, func(other v1alpha1.FieldChange) bool { return other.Path == part.Path }) {
+			return !p.gaveWay(e, part)
+		}
+		return p.inGit(e, part) != fielddiff.Paid
+	})
+}
+
+// gaveWay tells a part that is not live because Git has moved on, as opposed to one that is lost.
+func (p *planner) gaveWay(e *entry, part v1alpha1.FieldChange) bool {
+	third := !fielddiff.IsOld(part, valueAt(p.live.object, part.Path))
+	if !p.git.known() {
+		return third && p.git.absent()
+	}
+	// Where Git has dropped the field, the object has fallen back on a default.
+	path, err := fielddiff.Parse(part.Path)
+	return p.inGit(e, part) == fielddiff.ThirdValue || err == nil && third && fielddiff.Agrees(p.live.object, p.git.manifest, path)
+}
