@@ -2,7 +2,6 @@
 package gate
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -10,8 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-
-	"k8s.io/client-go/discovery"
 
 	"github.com/glassgate/glassgate/compat"
 	"github.com/glassgate/glassgate/policies"
@@ -58,42 +55,11 @@ func rulesOf(report compat.Report, severity policies.Severity) []string {
 	return slices.Compact(rules)
 }
 
-var barrier sync.Mutex
-
-// awaitCRDs returns once every earlier change to a CRD is in effect. Nothing
-// shows when a new schema is, but the API server takes CRD changes in order: so
-// this changes one of its own, and waits for discovery to show that.
-func awaitCRDs(ctx context.Context) error {
-	barrier.Lock()
-	defer barrier.Unlock()
-	mark := fmt.Sprintf("mark%d", serial.Add(1))
-	err := env.ApplyYAML(ctx, "", `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: barriers.barrier.example.com}
-spec:
-  group: barrier.example.com
-  scope: Cluster
-  names: {plural: barriers, kind: Barrier, shortNames: [`+mark+`]}
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]`)
-	if err != nil {
-		return err
-	}
-	client := discovery.NewDiscoveryClientForConfigOrDie(env.Config)
-	return harness.Poll(ctx, func(ctx context.Context) error {
-		list, err := client.ServerResourcesForGroupVersionWithContext(ctx, "barrier.example.com/v1")
-		if err == nil && (len(list.APIResources) == 0 || !slices.Contains(list.APIResources[0].ShortNames, mark)) {
-			return fmt.Errorf("discovery lacks %s", mark)
-		}
-		return err
-	})
-}
-
 // together runs subtests a few at a time. They mostly wait for the API server,
 // so t.Parallel's one for each core would be too few.
 func together(t *testing.T, tests map[string]func(*testing.T)) {
 	var group sync.WaitGroup
-	slots := make(chan struct{}, 6)
+	slots := make(chan struct{}, 8)
 	for name, test := range tests {
 		group.Go(func() {
 			slots <- struct{}{}
