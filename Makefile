@@ -21,6 +21,7 @@ test: build ## Run all tests that need no Argo CD or Gitea
 e2e: build ## Run the tests with real Argo CD and Gitea
 	@$(TOOL) argocd gitea redis-server >/dev/null
 	go test -count=1 -tags e2e -parallel 6 -timeout 30m -v ./test/e2e
+	go test -count=1 -tags e2e -timeout 20m -v -run GitOps ./hack/playground
 
 bench: build ## Measure speed and memory
 	go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 60m ./test/bench
