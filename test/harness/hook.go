@@ -53,14 +53,16 @@ func (e *Env) HookFiles(ctx context.Context, application, folder string, values 
 // does the platform team's part too: it upgrades the setup chart whenever a CRD
 // of a new API group appears, so that the hook may read its objects.
 func (e *Env) AddHook(ctx context.Context, application, folder string, values map[string]any) (map[string]string, error) {
-	prepare, _ := e.built.LoadOrStore(HookNamespace, sync.OnceValue(func() error { return e.keepHooksSetUp(e.life) }))
+	prepare, _ := e.built.LoadOrStore(HookNamespace, sync.OnceValue(func() error { return e.keepHooksSetUp() }))
 	if err := prepare.(func() error)(); err != nil {
 		return nil, err
 	}
 	return e.HookFiles(ctx, application, folder, values)
 }
 
-func (e *Env) keepHooksSetUp(ctx context.Context) error {
+func (e *Env) keepHooksSetUp() error {
+	ctx, stop := context.WithCancel(e.life)
+	e.onStop(stop)
 	if err := e.SetUpHooks(ctx, HookNamespace, e.ArgoCD.GateToken, nil); err != nil {
 		return err
 	}

@@ -44,10 +44,10 @@ containers:
       - --argocd-token-file=/etc/glassgate/token/token
       - --config=/etc/glassgate/config/config.yaml
       - --termination-log=/dev/termination-log
+      {{- if eq .command "presync" }}
       {{- range $i, $_ := $values.policyConfigMaps }}
       - --policy=/etc/glassgate/policy-{{ $i }}
       {{- end }}
-      {{- if eq .command "presync" }}
       {{- range $values.args }}
       - {{ quote . }}
       {{- end }}

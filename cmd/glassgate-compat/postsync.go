@@ -1,0 +1,111 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/rest"
+
+	"github.com/glassgate/glassgate/compat"
+	"github.com/glassgate/glassgate/internal/manifest"
+	"github.com/glassgate/glassgate/internal/postsync"
+	"github.com/glassgate/glassgate/policies"
+)
+
+func init() { commands = append(commands, postsyncCommand) }
+
+type confirmation struct {
+	argo  argoFlags
+	hook  hookFlags
+	judge judgeFlags
+	files []string
+}
+
+func postsyncCommand() *cobra.Command {
+	var c confirmation
+	cmd := &cobra.Command{
+		Use:   "postsync (--application NAME | -f FILE|DIR|-)",
+		Short: "Confirm that the CRDs of a sync have taken effect",
+		Long: `Confirm that each CRD of a sync is established with the intended storage
+version, and that its objects can be read at every served version.
+
+It runs in an Argo CD PostSync hook, or with -f after any other way of applying.`,
+		Example: "  kubectl apply --server-side -f crds/ && glassgate-compat postsync -f crds/",
+		Args:    noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			result, err := c.run(cmd)
+			c.hook.leaveMessage(cmd, result, err)
+			return c.judge.finish(cmd, compat.Policy{}, result, err)
+		},
+	}
+	flags := cmd.Flags()
+	c.argo.add(flags)
+	c.hook.add(flags)
+	flags.StringArrayVarP(&c.files, "filename", "f", nil, "the manifests that were applied: a file, a folder, or - for standard input (repeatable)")
+	flags.StringVar(&c.judge.configFile, "config", "", "the gate's YAML file, of which only the mode is used")
+	flags.StringVar(&c.judge.mode, "mode", "", "enforce (the default), or warn to report without failing")
+	flags.VarP(&c.judge.output, "output", "o", "format of the report")
+	cmd.MarkFlagsMutuallyExclusive("application", "filename")
+	return cmd
+}
+
+func (c *confirmation) run(cmd *cobra.Command) (*compat.Report, error) {
+	mode, err := c.mode()
+	if err != nil {
+		return nil, err
+	}
+	manifests, config, err := c.applied(cmd)
+	if err != nil {
+		return nil, err
+	}
+	findings, crds, err := postsync.Confirm(cmd.Context(), config, manifests, c.hook.wait)
+	if err == nil {
+		say(cmd, "Checked %s.", counted(crds, "CRD"))
+	}
+	for i := range findings {
+		if mode == "warn" {
+			findings[i].Severity = policies.Warn
+		}
+	}
+	return compat.NewReport(findings, err), err
+}
+
+func (c *confirmation) mode() (string, error) {
+	var config compat.Config
+	if c.judge.configFile != "" {
+		var err error
+		if config, err = compat.ReadConfig(c.judge.configFile); err != nil {
+			return "", err
+		}
+	}
+	mode := cmp.Or(c.judge.mode, config.Mode)
+	return mode, compat.Config{Mode: mode}.Validate(&policies.Set{})
+}
+
+func (c *confirmation) applied(cmd *cobra.Command) ([]*unstructured.Unstructured, *rest.Config, error) {
+	if c.hook.application != "" {
+		reader, config, err := c.argo.connect()
+		if err != nil {
+			return nil, nil, err
+		}
+		plan, err := c.hook.plan(cmd, reader, "PostSync")
+		if err != nil {
+			return nil, nil, err
+		}
+		return plan.Manifests, config, nil
+	} else if len(c.files) == 0 {
+		return nil, nil, errors.New("name the Application with --application, or the manifests with -f")
+	}
+	documents, err := manifest.Read(c.files, cmd.InOrStdin())
+	if err != nil {
+		return nil, nil, err
+	}
+	var manifests []*unstructured.Unstructured
+	for _, document := range documents {
+		manifests = append(manifests, document.Object)
+	}
+	config, _, err := c.argo.cluster.connect()
+	return manifests, config, err
+}

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+
+	"github.com/glassgate/glassgate/compat"
+	"github.com/glassgate/glassgate/internal/argocd"
+	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/syncplan"
+	"github.com/glassgate/glassgate/policies"
+)
+
+func init() { commands = append(commands, scanCommand) }
+
+type scan struct {
+	argo         argoFlags
+	plan         planFlags
+	judge        judgeFlags
+	destinations []string
+}
+
+func scanCommand() *cobra.Command {
+	var s scan
+	cmd := &cobra.Command{
+		Use:   "scan [APPLICATION...]",
+		Short: "Check the next sync of every Argo CD Application that deploys to this cluster",
+		Long: `Check the next sync of every Argo CD Application that deploys to this cluster,
+or of those named. It needs no hook, and changes nothing.`,
+		Example: `  export ARGOCD_AUTH_TOKEN=...
+  glassgate-compat scan --argocd-url https://argocd.example.com
+  glassgate-compat scan --argocd-url https://argocd.example.com shop team/pay -o json`,
+		RunE: func(cmd *cobra.Command, names []string) error {
+			policy, err := s.judge.policy(cmd)
+			var result *compat.Report
+			if err = cmp.Or(err, s.plan.validate()); err == nil {
+				result, err = s.run(cmd, names, policy)
+			}
+			return s.judge.finish(cmd, policy, result, err)
+		},
+	}
+	s.argo.add(cmd.Flags())
+	s.plan.add(cmd.Flags())
+	s.judge.add(cmd.Flags())
+	cmd.Flags().StringArrayVar(&s.destinations, "destination", nil, "this cluster's name or URL in Argo CD (repeatable; default: recognise it by its objects)")
+	return cmd
+}
+
+func (s *scan) run(cmd *cobra.Command, names []string, policy compat.Policy) (*compat.Report, error) {
+	reader, config, err := s.argo.connect()
+	if err != nil {
+		return nil, err
+	}
+	selection, err := reader.Select(cmd.Context(), names, s.destinations)
+	if err != nil {
+		return nil, err
+	}
+	var findings []policies.Finding
+	for _, destination := range slices.Sorted(maps.Keys(selection.Unknown)) {
+		findings = append(findings, policies.Finding{
+			Rule: "not-provable", Severity: policies.Warn, Object: destination,
+			Message: "Nothing shows whether this destination is this cluster. Not checked: " + strings.Join(selection.Unknown[destination], ", "),
+			Fix:     "Name each of this cluster's destinations, such as with --destination " + safetext.Quote(destination),
+		})
+	}
+	var failures []error
+	if len(selection.Here) == 0 {
+		failures = append(failures, fmt.Errorf("no Application that the token may read is known to deploy to the cluster at %s", config.Host))
+	} else if len(names) > 0 && len(selection.Elsewhere) > 0 {
+		failures = append(failures, fmt.Errorf("not checked, because they deploy to another cluster: %s", strings.Join(selection.Elsewhere, ", ")))
+	}
+	for i, application := range selection.Here {
+		if cmd.Context().Err() != nil {
+			failures = append(failures, fmt.Errorf("interrupted, with %s to go", counted(len(selection.Here)-i, "Application")))
+			break
+		}
+		result := s.check(cmd, reader, config, application, policy)
+		say(cmd, "[%d/%d] %s: %s", i+1, len(selection.Here), syncplan.Name(application), result.Verdict)
+		for _, finding := range result.Findings {
+			finding.Message += "\nIn the Application " + syncplan.Name(application) + "."
+			findings = append(findings, finding)
+		}
+		if result.Error != "" {
+			failures = append(failures, fmt.Errorf("%s: %s", syncplan.Name(application), result.Error))
+		}
+	}
+	say(cmd, "%s for this cluster, %d for others.", counted(len(selection.Here), "Application"), len(selection.Elsewhere))
+	err = errors.Join(failures...)
+	return compat.NewReport(findings, err), err
+}
+
+func (s *scan) check(cmd *cobra.Command, reader *syncplan.Reader, config *rest.Config, application *argocd.Application, policy compat.Policy) *compat.Report {
+	plan, err := reader.Next(cmd.Context(), application)
+	if err != nil {
+		return compat.NewReport(nil, err)
+	}
+	result, err := s.plan.check(cmd, reader, config, plan, policy)
+	if result == nil {
+		return compat.NewReport(nil, err)
+	}
+	return result
+}
