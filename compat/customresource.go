@@ -27,7 +27,7 @@ func (g *gatherer) validateCustomResource(ctx context.Context, it *item, s *crdS
 	unknownMetadata, metadataErrs := checkMetadata(content, it.facts.Namespace != "")
 	it.facts.UnknownFields = append(unknownMetadata, next.Prune(content)...)
 	if storage, err := s.next.Schema(s.next.Storage()); err == nil && storage != next && !s.next.Webhook() {
-		it.facts.UnstoredFields = slices.DeleteFunc(storage.Prune(runtime.DeepCopyJSON(content)), crd.InStatus)
+		it.facts.UnstoredFields = slices.DeleteFunc(storage.PruneValues(runtime.DeepCopyJSON(content)), crd.InStatus)
 	}
 	errs := next.Validate(ctx, prepare(next, content))
 	if from := liveVersion(s, version); from != "" && !apply.Recreates(it.facts.Apply) && (len(errs) > 0 || next.HasTransitionRules) {

@@ -133,8 +133,10 @@ func (g *gatherer) resolveNext(s *crdState, live *unstructured.Unstructured) {
 	s.merged = &unstructured.Unstructured{Object: apply.Merge(live, s.manifest.object, options)}
 	s.merged.SetNamespace("")
 	delete(s.merged.Object, "status")
-	// What is left of a webhook, such as an injected caBundle, goes when the strategy does.
-	if strategy, _, _ := unstructured.NestedString(s.merged.Object, "spec", "conversion", "strategy"); strategy == "" {
+	// Server-side apply leaves an injected caBundle behind when the strategy goes,
+	// and is refused for it. Of any other manager, Merge can only guess that.
+	strategy, _, _ := unstructured.NestedString(s.merged.Object, "spec", "conversion", "strategy")
+	if strategy == "" && live != nil && apply.Applied(live, s.manifest.object) == nil {
 		unstructured.RemoveNestedField(s.merged.Object, "spec", "conversion")
 	}
 	next, err := crd.Parse(s.merged.Object, g.cluster.Version)

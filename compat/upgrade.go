@@ -13,6 +13,13 @@ import (
 // examineCRD gathers the facts about one CRD that take work.
 func (g *gatherer) examineCRD(ctx context.Context, s *crdState) error {
 	action := s.facts.Action
+	if action == actionRecreate {
+		errs, err := crd.Rejections(ctx, nil, s.next)
+		if err != nil {
+			return err
+		}
+		s.facts.Rejections = append(s.facts.Rejections, problemsOf(errs)...)
+	}
 	if action == actionDelete || action == actionRecreate {
 		return g.countObjects(ctx, s)
 	}

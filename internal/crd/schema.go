@@ -15,6 +15,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apimachinery/pkg/util/version"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
@@ -78,6 +79,46 @@ func (s *Schema) Prune(object map[string]any) []string {
 	defaulting.PruneNonNullableNullsWithoutDefaults(object, s.structural)
 	_, embedded := objectmeta.CoerceWithOptions(nil, object, s.structural, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
 	return append(paths, embedded...)
+}
+
+// PruneValues is Prune, but leaves out the fields that held only null.
+func (s *Schema) PruneValues(object map[string]any) []string {
+	if !hasNull(object) {
+		return s.Prune(object)
+	}
+	values := runtime.DeepCopyJSON(object)
+	dropNulls(values)
+	s.Prune(object)
+	return s.Prune(values)
+}
+
+func hasNull(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, below := range value {
+			if hasNull(below) {
+				return true
+			}
+		}
+	case []any:
+		return slices.ContainsFunc(value, hasNull)
+	}
+	return value == nil
+}
+
+func dropNulls(value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, below := range value {
+			if dropNulls(below); below == nil {
+				delete(value, key)
+			}
+		}
+	case []any:
+		for _, item := range value {
+			dropNulls(item)
+		}
+	}
 }
 
 // Default fills in the schema's defaults.

@@ -29,9 +29,9 @@ names(group) := concat(", ", group.names) if {
 
 # METADATA
 # description: The first ten of some lines, one to a line.
-lines(all) := concat("\n", all) if {
-	count(all) <= 10
-} else := sprintf("%s\nand %s more", [concat("\n", array.slice(all, 0, 10)), number(count(all) - 10)])
+lines(items) := concat("\n", items) if {
+	count(items) <= 10
+} else := sprintf("%s\nand %s more", [concat("\n", array.slice(items, 0, 10)), number(count(items) - 10)])
 
 # METADATA
 # description: A field and what is wrong with it.
@@ -41,7 +41,7 @@ problem(p) := p.message if {
 
 # METADATA
 # description: Several problems, one to a line.
-problems(all) := lines([problem(p) | some p in all])
+problems(items) := lines([problem(p) | some p in items])
 
 # METADATA
 # description: A change to a schema, in words.

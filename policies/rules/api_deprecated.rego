@@ -12,17 +12,17 @@ warn contains finding if {
 	resource.served
 	finding := {
 		"object": resource.id,
-		"msg": sprintf("%s at %s %s", [resource.kind, resource.apiVersion, _state(resource.deprecation)]),
+		"msg": sprintf("%s at %s %s", [resource.kind, resource.apiVersion, _state(resource.deprecation, input.cluster)]),
 		"fix": _fix(resource.deprecation),
 	}
 }
 
-_state(d) := trim_space(sprintf("is deprecated by its CRD. %s", [d.warning])) if {
+_state(d, cluster) := trim_space(sprintf("is deprecated by its CRD. %s", [d.warning])) if {
 	d.since == ""
-} else := sprintf("is removed in Kubernetes %s, so %s lacks it.", [d.removedIn, input.cluster.targetVersion]) if {
-	lib.reached(input.cluster.targetVersion, d.removedIn)
+} else := sprintf("is removed in Kubernetes %s, so %s lacks it.", [d.removedIn, cluster.targetVersion]) if {
+	lib.reached(cluster.targetVersion, d.removedIn)
 } else := sprintf("is deprecated as of Kubernetes %s.", [d.since]) if {
-	some release in [input.cluster.version, input.cluster.targetVersion]
+	some release in [cluster.version, cluster.targetVersion]
 	lib.reached(release, d.since)
 }
 

@@ -13,7 +13,7 @@ deny contains finding if {
 	resource.invalid != []
 	finding := {
 		"object": resource.id,
-		"msg": sprintf("It is not a valid %s at %s:\n%s", [resource.kind, resource.apiVersion, lib.problems(resource.invalid)]),
+		"msg": sprintf("It is not valid at %s:\n%s", [resource.apiVersion, lib.problems(resource.invalid)]),
 		"fix": "Correct the manifest.",
 	}
 }

@@ -66,7 +66,11 @@ func ownersOf(live, manifest *unstructured.Unstructured, options policies.Apply)
 		delete(set, "f:metadata")
 		delete(set, "f:status")
 		fields[manager] = append(fields[manager], set)
-		if shares[manager] += overlap(set, manifest.Object); shares[manager] > shares[applier] {
+		share := 2 * overlap(set, manifest.Object)
+		if entry["operation"] == "Apply" && share > 0 {
+			share++ // wins a tie with whatever created the object
+		}
+		if shares[manager] += share; shares[manager] > shares[applier] {
 			applier = manager
 		}
 	}

@@ -146,7 +146,7 @@ func (j *judge) prune(content map[string]any, versions ...string) error {
 		if err != nil {
 			return err
 		}
-		j.lose(version, next.Prune(content))
+		j.lose(version, next.PruneValues(content))
 	}
 	return nil
 }
@@ -163,7 +163,7 @@ func (j *judge) pruneUnseen(content map[string]any, version string) error {
 	}
 	view := runtime.DeepCopyJSON(content)
 	live.Prune(view)
-	j.lose(version, next.Prune(view))
+	j.lose(version, next.PruneValues(view))
 	return nil
 }
 
