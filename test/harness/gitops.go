@@ -7,7 +7,12 @@ func (e *Env) prepareGitOps(ctx context.Context) (map[string]any, error) {
 	if err := e.ApplySecret(ctx, SystemNamespace, "argocd-token", map[string]string{"token": e.ArgoCD.ControllerToken}); err != nil {
 		return nil, err
 	}
+	if err := e.ApplySecret(ctx, SystemNamespace, "gitea", map[string]string{"token": e.Gitea.Token}); err != nil {
+		return nil, err
+	}
+	repositories := []any{map[string]any{"url": e.Gitea.URL + "/" + e.Gitea.User + "/", "forge": "gitea", "secret": "gitea"}}
 	return map[string]any{
-		"argocd": map[string]any{"url": e.ArgoCD.URL, "tokenSecret": "argocd-token"},
+		"writeBack": map[string]any{"repositories": repositories},
+		"argocd":    map[string]any{"url": e.ArgoCD.URL, "tokenSecret": "argocd-token"},
 	}, nil
 }

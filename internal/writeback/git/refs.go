@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -96,4 +97,16 @@ func (c *Clone) Push(ctx context.Context, branch, id, expected string) error {
 		return fmt.Errorf("the server rejected the branch %s %s: %w", branch, why, err)
 	}
 	return err
+}
+
+// Branches returns the branches whose names start with a prefix.
+func (r Refs) Branches(prefix string) []string {
+	var branches []string
+	for name := range r.ids {
+		if strings.HasPrefix(name, branchPrefix+prefix) {
+			branches = append(branches, strings.TrimPrefix(name, branchPrefix))
+		}
+	}
+	slices.Sort(branches)
+	return branches
 }

@@ -1,0 +1,178 @@
+package propose
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/glassgate/glassgate/internal/textfile"
+	"github.com/glassgate/glassgate/internal/writeback/forge"
+	"github.com/glassgate/glassgate/internal/writeback/git"
+)
+
+// Config lists the repositories that pull requests may be opened in.
+type Config struct {
+	Repositories []Repository `json:"repositories"`
+}
+
+// Repository is one repository, or all below a URL that ends in a slash.
+type Repository struct {
+	// URL is what Git fetches from and pushes to.
+	URL string `json:"url"`
+	// Forge is gitea, github or gitlab.
+	Forge string `json:"forge"`
+	// APIURL is needed where it cannot be told from URL.
+	APIURL string `json:"apiURL,omitempty"`
+	// Credentials is a folder with a file for each key of a Secret. A relative
+	// path starts at the configuration's folder.
+	Credentials string `json:"credentials"`
+}
+
+// LoadConfig reads and checks a configuration. Credentials are read at each use, so that they can rotate.
+func LoadConfig(name string) (Config, error) {
+	var c Config
+	content, err := textfile.ReadFile(name, 1<<20)
+	if err == nil {
+		err = yaml.UnmarshalStrict(content, &c)
+	}
+	for i := 0; err == nil && i < len(c.Repositories); i++ {
+		r := &c.Repositories[i]
+		if err = r.check(); err != nil {
+			err = fmt.Errorf("repositories[%d]: %w", i, err)
+		}
+		if !filepath.IsAbs(r.Credentials) {
+			r.Credentials = filepath.Join(filepath.Dir(name), r.Credentials)
+		}
+	}
+	if err != nil {
+		return Config{}, fmt.Errorf("reading the write-back configuration %s: %w", name, err)
+	}
+	return c, nil
+}
+
+func (r Repository) check() error {
+	api, err := url.Parse(r.APIURL)
+	switch a, ok := parseAddress(r.URL); {
+	case !ok || a.hasLogin || a.project == "" && !r.isPrefix():
+		return errors.New("url must look like https://HOST/OWNER/NAME.git or git@HOST:OWNER/NAME.git, with no credentials in it")
+	case !slices.Contains(forge.Kinds, r.Forge):
+		return fmt.Errorf("forge is %q, and must be one of %s", r.Forge, strings.Join(forge.Kinds, ", "))
+	case r.APIURL != "" && (err != nil || api.User != nil || api.Host == "" || api.Scheme != "https" && api.Scheme != "http"):
+		return errors.New("apiURL must look like https://HOST/PATH, with no credentials in it")
+	case r.Credentials == "":
+		return errors.New("credentials must name a folder")
+	}
+	return nil
+}
+
+func (r Repository) isPrefix() bool {
+	return strings.HasSuffix(r.URL, "/") && !strings.HasSuffix(r.URL, ".git/")
+}
+
+// address is a Git URL, taken apart.
+type address struct {
+	scheme, host, port string
+	// project is the path, with no .git and no slash at either end.
+	project  string
+	hasLogin bool
+}
+
+var (
+	scpForm     = regexp.MustCompile(`^(\w[\w.-]*@\w[\w.-]*):/?(.*)$`)
+	safeProject = regexp.MustCompile(`^[\w.~+/-]*$`)
+)
+
+func parseAddress(text string) (address, bool) {
+	u, err := url.Parse(scpForm.ReplaceAllString(strings.TrimSpace(text), "ssh://$1/$2"))
+	if err != nil || u.Hostname() == "" || u.RawQuery != "" || !slices.Contains([]string{"http", "https", "ssh"}, u.Scheme) {
+		return address{}, false
+	}
+	a := address{scheme: u.Scheme, host: strings.ToLower(u.Hostname()), port: u.Port(), project: strings.TrimSuffix(strings.Trim(u.Path, "/"), ".git")}
+	if a.port == map[string]string{"http": "80", "https": "443", "ssh": "22"}[a.scheme] {
+		a.port = ""
+	}
+	_, hasPassword := u.User.Password()
+	a.hasLogin = hasPassword || u.User != nil && a.scheme != "ssh"
+	return a, safeProject.MatchString(a.project) && (a.project == "" || path.Clean("/"+a.project) == "/"+a.project)
+}
+
+// sameServer takes a host's SSH and HTTP sides for one.
+func (a address) sameServer(b address) bool {
+	return a.host == b.host && (a.port == b.port || (a.scheme == "ssh") != (b.scheme == "ssh"))
+}
+
+func (a address) same(b address) bool {
+	return a.sameServer(b) && strings.EqualFold(a.project, b.project)
+}
+
+func (a address) site() string {
+	if a.scheme == "ssh" {
+		return "https://" + a.host
+	}
+	return a.scheme + "://" + strings.TrimSuffix(a.host+":"+a.port, ":")
+}
+
+// find returns the entry for a repository, the most specific first, with its URL
+// made whole. Git and the forge are reached at the configured addresses, never at
+// an Application's, so an Application cannot lead a credential elsewhere.
+func (c Config) find(a address) (found Repository, ok bool) {
+	longest := -1
+	for _, r := range c.Repositories {
+		own, _ := parseAddress(r.URL)
+		below := own.project == "" || strings.HasPrefix(strings.ToLower(a.project), strings.ToLower(own.project)+"/")
+		switch {
+		case own.same(a):
+			return r, true
+		case r.isPrefix() && own.sameServer(a) && below && len(own.project) > longest:
+			r.URL += strings.TrimPrefix(a.project[len(own.project):], "/") + ".git"
+			found, longest = r, len(own.project)
+		}
+	}
+	return found, longest >= 0
+}
+
+// access reads the credentials. The remote has no password yet: that comes from the forge.
+func (r Repository) access() (forge.Config, git.Remote, error) {
+	a, _ := parseAddress(r.URL)
+	read := func(key string) []byte {
+		content, _ := os.ReadFile(filepath.Join(r.Credentials, key)) // Each key is optional by itself.
+		return content
+	}
+	word := func(key string) string { return strings.TrimSpace(strings.TrimPrefix(string(read(key)), "\ufeff")) }
+	c := forge.Config{Kind: r.Forge, APIURL: r.apiURL(a), Project: a.project, Token: word("token"), AppKey: read("githubAppPrivateKey"), CA: read("ca.crt")}
+	remote := git.Remote{URL: r.URL, CA: c.CA, SSHKey: read("sshPrivateKey"), KnownHosts: read("knownHosts")}
+	c.AppID, _ = strconv.ParseInt(word("githubAppID"), 10, 64)
+	var missing string
+	switch {
+	case c.Token == "" && r.Forge != "github":
+		missing = "the key token"
+	case c.Token == "" && (c.AppID == 0 || len(c.AppKey) == 0):
+		missing = "the key token, or the keys githubAppID and githubAppPrivateKey"
+	case a.scheme == "ssh" && (len(remote.SSHKey) == 0 || len(remote.KnownHosts) == 0):
+		missing = "the keys sshPrivateKey and knownHosts"
+	default:
+		return c, remote, nil
+	}
+	return c, remote, fmt.Errorf("the credentials %s need %s", filepath.Base(r.Credentials), missing)
+}
+
+func (r Repository) apiURL(a address) string {
+	switch {
+	case r.APIURL != "":
+		return r.APIURL
+	case r.Forge != "github":
+		return a.site()
+	case a.host == "github.com" || strings.HasSuffix(a.host, ".ghe.com"):
+		return "https://api." + a.host
+	}
+	return a.site() + "/api/v3"
+}

@@ -1,0 +1,171 @@
+// Package propose keeps the pull requests of one Application in step with its debts.
+//
+// It has no state of its own. A branch's name follows from the cluster, the
+// Application and the reason, and every run looks at the forge and at Git before
+// it acts. So a run can stop at any point, and the next one carries on.
+package propose
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/argocd"
+	"github.com/glassgate/glassgate/internal/writeback"
+	"github.com/glassgate/glassgate/internal/writeback/render"
+)
+
+// Job is the write-back of one Application.
+type Job struct {
+	Config Config
+	// ClusterID keeps the branches of two clusters apart.
+	ClusterID string
+	Cluster   render.Cluster
+	// Name has no namespace if that is Argo CD's own.
+	Name v1alpha1.ApplicationReference
+	// Application is nil if it is gone. Applications are all that there are.
+	Application  *argocd.Application
+	Applications []argocd.Application
+	// Debts are all of the Application's, settled ones too.
+	Debts []*Debt
+	// OpenReasons are those of the changes that are still open. Their pull
+	// requests are left alone while a debt is missing, as when it is being rebuilt.
+	OpenReasons []string
+}
+
+// Debt is a debt, and what became of it.
+type Debt struct {
+	*v1alpha1.Debt
+	// Due is set if it is to be written back now. Only then is Change needed.
+	Due    bool
+	Change writeback.Change
+
+	// Answer is set by Run for a debt that is due, unless there is an error first.
+	Answer *Answer
+}
+
+// Answer is what became of a debt.
+type Answer struct {
+	PullRequest string
+	Stall       *writeback.Stall
+	// InGit is set if the tracked branch has the change already.
+	InGit bool
+
+	outcome writeback.Outcome
+}
+
+func (d *Debt) settled() bool { return d.Status.Phase == v1alpha1.DebtSettled }
+
+// reason is the debt's first. A later one does not move it to another pull request.
+func (d *Debt) reason() string {
+	if len(d.Status.Reasons) == 0 {
+		return ""
+	}
+	return d.Status.Reasons[0]
+}
+
+// run is one run of a job.
+type run struct {
+	Job
+	repositories []*repository
+	// keptStems start the names of the branches that are not to be touched.
+	keptStems []string
+}
+
+// Run opens, updates and closes pull requests. After an error it is to be run again.
+func (j Job) Run(ctx context.Context) (err error) {
+	r := &run{Job: j}
+	defer func() {
+		for _, repo := range r.repositories {
+			err = errors.Join(err, repo.close())
+		}
+	}()
+	if err := r.connect(ctx); err != nil {
+		return err
+	}
+	var reasons []string
+	for _, d := range r.Debts {
+		if !d.settled() && !slices.Contains(reasons, d.reason()) {
+			reasons = append(reasons, d.reason())
+		}
+	}
+	var request *writeback.Request
+	for _, reason := range reasons {
+		due := slices.DeleteFunc(slices.Clone(r.Debts), func(d *Debt) bool { return !d.Due || d.reason() != reason })
+		if len(due) == 0 {
+			r.keep(reason)
+			continue
+		}
+		if request == nil {
+			if request, err = r.request(ctx); err != nil {
+				return err
+			}
+		}
+		if err := r.propose(ctx, *request, reason, due); err != nil {
+			return err
+		}
+	}
+	for _, reason := range r.OpenReasons {
+		if !slices.ContainsFunc(r.Debts, func(d *Debt) bool { return slices.Contains(d.Status.Reasons, reason) }) {
+			r.keep(reason)
+		}
+	}
+	return r.tidy(ctx)
+}
+
+func (r *run) keep(reason string) { r.keptStems = append(r.keptStems, r.stem(reason)) }
+
+func plan(ctx context.Context, request writeback.Request, debts []*Debt) (*writeback.Result, error) {
+	renderer := &render.Renderer{}
+	defer func() { _ = renderer.Close() }()
+	request.Changes = nil
+	for _, d := range debts {
+		request.Changes = append(request.Changes, d.Change)
+	}
+	return writeback.Plan(ctx, renderer, request)
+}
+
+// propose brings the pull request of one reason up to date.
+func (r *run) propose(ctx context.Context, request writeback.Request, reason string, due []*Debt) error {
+	due, err := r.withoutDeclined(ctx, reason, due)
+	if err != nil || len(due) == 0 {
+		return err
+	}
+	result, err := plan(ctx, request, due)
+	if err != nil {
+		return err
+	}
+	answers := make([]Answer, len(due))
+	for i, d := range due {
+		outcome := result.Outcomes[i]
+		answers[i] = Answer{Stall: outcome.Stall, outcome: outcome}
+		if outcome.Stall == nil && len(outcome.Files) == 0 {
+			answers[i].PullRequest, answers[i].InGit = d.Status.PullRequest, true
+		}
+		// A chart repository may be down, or the branch broken for a while. That is no reason to take back a proposal.
+		if outcome.Stall != nil && outcome.Stall.Reason == writeback.RenderFailed && d.Status.PullRequest != "" {
+			r.keep(reason)
+			for _, d := range due {
+				d.Answer = &Answer{PullRequest: d.Status.PullRequest, Stall: outcome.Stall}
+			}
+			return nil
+		}
+	}
+	for _, repo := range r.repositories {
+		for _, c := range repo.checkouts {
+			p := proposal{run: r, repo: repo, checkout: c, reason: reason, debts: due, answers: answers, result: result}
+			if err := p.publish(ctx, request); err != nil {
+				return err
+			}
+		}
+	}
+	// Git has it all, and the debts are about to settle. Then the pull request can say how.
+	if len(result.Edits) == 0 && slices.ContainsFunc(answers, func(a Answer) bool { return a.Stall == nil }) {
+		r.keep(reason)
+	}
+	for i, d := range due {
+		d.Answer = &answers[i]
+	}
+	return nil
+}

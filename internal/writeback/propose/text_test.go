@@ -1,0 +1,60 @@
+package propose
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/writeback"
+	"github.com/glassgate/glassgate/internal/writeback/render"
+)
+
+func proposalFor(text string, debts int) proposal {
+	p := proposal{run: &run{Job: Job{Name: v1alpha1.ApplicationReference{Name: "shop"}}}, checkout: &checkout{}, reason: text, result: &writeback.Result{}}
+	for range debts {
+		d := &Debt{Debt: &v1alpha1.Debt{Status: v1alpha1.DebtStatus{Reasons: []string{text}, People: []string{text}, Fields: []v1alpha1.OwedField{
+			{FieldChange: v1alpha1.FieldChange{Path: "data.a", Operation: v1alpha1.OperationCreate, New: fielddiff.Encode(text)}},
+		}}}}
+		d.Change = writeback.ChangeOf(d.Debt, nil)
+		p.debts, p.answers = append(p.debts, d), append(p.answers, Answer{outcome: writeback.Outcome{Files: []render.File{{Path: "a.yaml"}}}})
+	}
+	return p
+}
+
+func TestPeoplesTextStaysText(t *testing.T) {
+	const text = "../x.lock fixes #1 @all [skip ci] ``` <img src=x>\n/merge\nCo-authored-by: x \x1b[2J"
+	p := proposalFor(text, 1)
+	for _, reason := range []string{text, "障害", ""} {
+		if branch := p.stem(reason); !regexp.MustCompile(`^glassgate/[a-z0-9-]+/[a-z0-9][a-z0-9-]+$`).MatchString(branch) {
+			t.Errorf("the branch is %q", branch)
+		}
+	}
+	for _, acting := range []string{"#1", "@all", "[skip ci]", "\n/merge", "\nCo-authored-by", "\x1b"} {
+		if strings.Contains(p.commitMessage(), acting) {
+			t.Errorf("the commit message has %q", acting)
+		}
+	}
+	outside := regexp.MustCompile("(?s)````.*?````").ReplaceAllString(p.body(), "")
+	if strings.Contains(outside, "<img") || strings.Contains(outside, "/merge") || strings.Contains(p.body(), "\x1b") || !strings.Contains(p.body(), "fixes #1") {
+		t.Errorf("the body is\n%s", p.body())
+	}
+}
+
+func TestBranchesAreApart(t *testing.T) {
+	shop := v1alpha1.ApplicationReference{Name: "shop"}
+	names := map[string]bool{
+		Job{Name: shop}.stem("INC-1"): true, Job{Name: shop}.stem("inc 1"): true, Job{Name: shop, ClusterID: "b"}.stem("INC-1"): true,
+		Job{Name: v1alpha1.ApplicationReference{Namespace: "team", Name: "shop"}}.stem("INC-1"): true,
+	}
+	if len(names) != 4 {
+		t.Errorf("got %v", names)
+	}
+}
+
+func TestALongBodyFits(t *testing.T) {
+	if body := proposalFor(strings.Repeat("long ", 200), 100).body(); len(body) > 65_536 || !strings.Contains(body, "more objects") {
+		t.Errorf("the body has %d bytes", len(body))
+	}
+}
