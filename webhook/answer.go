@@ -39,9 +39,9 @@ func forbid(lines ...string) admissionv1.AdmissionResponse {
 }
 
 // pass allows a write that is none of glassgate's business.
-func (c *call) pass() admissionv1.AdmissionResponse {
+func (c *call) pass(warnings ...string) admissionv1.AdmissionResponse {
 	decisions.WithLabelValues(string(passed)).Inc()
-	return allow()
+	return allow(warnings...)
 }
 
 func (c *call) answer() admissionv1.AdmissionResponse {

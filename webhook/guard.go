@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/fielddiff"
 	"github.com/glassgate/glassgate/webhook/internal/decide"
 	"github.com/glassgate/glassgate/webhook/internal/review"
 	"github.com/glassgate/glassgate/webhook/internal/store"
@@ -39,7 +41,9 @@ type call struct {
 	mode    mode
 	write   *decide.Write
 	fields  []v1alpha1.FieldChange
-	verdict decide.Verdict
+	// emergencies are those that the verdict rests on.
+	emergencies []v1alpha1.Emergency
+	verdict     decide.Verdict
 	// change is set once the write is to be recorded.
 	change *v1alpha1.EmergencyChange
 	// unchecked is why the verdict is a guess, and unstored why a record is not stored.
@@ -76,7 +80,7 @@ func (w *webhook) guard(ctx context.Context, request *review.Request, mode mode)
 	if c.write.Operation == "" || newNamespace || !w.settings.Identities.IsPerson(request.User) {
 		return c.pass()
 	}
-	lookup, cancel := context.WithTimeout(ctx, store.Timeout)
+	lookup, cancel := context.WithTimeout(ctx, store.LookupTimeout)
 	defer cancel()
 	c.unchecked = w.scales.toParent(lookup, request, c.write)
 	if c.write.Exempt(w.settings.Exemptions) {
@@ -84,7 +88,7 @@ func (w *webhook) guard(ctx context.Context, request *review.Request, mode mode)
 	}
 	c.fields = c.write.Fields(w.settings.Exemptions)
 	if _, given := c.write.Reason(); !given && c.write.Harmless(c.fields) {
-		return c.pass()
+		return c.pass(c.repeatedReason(lookup)...)
 	}
 	c.judge(ctx, lookup)
 	if c.verdict.Under != nil && !request.DryRun && !c.failsClosed() {
@@ -103,42 +107,55 @@ func (c *call) failsClosed() bool {
 // judge sets the verdict. Lookups have their own, shorter context.
 func (c *call) judge(ctx, lookup context.Context) {
 	if c.unchecked == nil {
-		c.verdict, c.unchecked = c.lookUp(lookup)
+		c.emergencies, c.unchecked = c.lookUp(lookup)
 	}
-	if c.unchecked != nil {
+	if c.unchecked == nil {
+		c.verdict = c.write.Judge(c.home(), c.emergencies)
+	} else {
 		c.verdict = c.guess()
 	}
-	if c.verdict.Under == nil || c.verdict.Recreates {
-		return
+	if c.verdict.Under != nil {
+		denial, err := c.policy.check(ctx, c.verdict.Under, c.write, c.fields)
+		if c.unchecked = errors.Join(c.unchecked, err); denial != nil {
+			c.verdict = decide.Verdict{Denial: denial}
+		}
 	}
-	denial, err := c.policy.check(ctx, c.verdict.Under, c.write, c.fields)
-	if denial != nil {
-		c.verdict = decide.Verdict{Denial: denial}
+	if c.verdict.Denial != nil && c.write.Operation == v1alpha1.OperationCreate {
+		c.allowRecreation(lookup)
 	}
-	c.unchecked = errors.Join(c.unchecked, err)
 }
 
-func (c *call) lookUp(ctx context.Context) (decide.Verdict, error) {
-	if emergency := c.stillOpen(ctx); emergency != nil {
-		return decide.Verdict{Under: emergency}, nil
-	}
-	emergencies, err := c.leases.List(ctx, c.home())
-	if err != nil {
-		return decide.Verdict{}, err
-	}
-	verdict := c.write.Judge(c.home(), emergencies)
-	if verdict.Under != nil || c.write.Operation != v1alpha1.OperationCreate {
-		return verdict, nil
-	}
-	ended := c.write.Permit(emergencies, c.write.Time.Add(-decide.RecreateGrace))
-	if ended == nil {
-		return verdict, nil
+// allowRecreation lifts any denial of the second half of kubectl replace --force.
+func (c *call) allowRecreation(ctx context.Context) {
+	emergency := c.write.Permit(c.emergencies, c.write.Time.Add(-decide.RecreateGrace))
+	if emergency == nil {
+		return
 	}
 	history, err := c.changes.History(ctx, c.write.Object)
-	if c.write.Recreates(history) {
-		verdict = decide.Verdict{Under: ended, Recreates: true}
+	if c.unchecked = errors.Join(c.unchecked, err); err != nil || c.write.Recreates(history) {
+		c.verdict = decide.Verdict{Under: emergency}
 	}
-	return verdict, err
+}
+
+// repeatedReason warns someone who gives the reason that an object has already,
+// as a colleague does who pastes the same command. The write changes nothing.
+func (c *call) repeatedReason(ctx context.Context) (warnings []string) {
+	_, present := decide.Metadata(c.write.After, "annotations", v1alpha1.AnnotationEmergency)
+	if !present || c.request.FieldManager != "kubectl-annotate" || len(fielddiff.Diff(c.write.Before, c.write.After)) > 0 {
+		return nil
+	}
+	emergencies, err := c.leases.List(ctx, c.home())
+	if denial := c.write.Judge(c.home(), emergencies).Denial; err == nil && denial != nil {
+		return slices.Concat([]string{"The reason is unchanged, so this opens no emergency."}, denial.What[1:], denial.WayOut)
+	}
+	return nil
+}
+
+func (c *call) lookUp(ctx context.Context) ([]v1alpha1.Emergency, error) {
+	if emergency := c.stillOpen(ctx); emergency != nil {
+		return []v1alpha1.Emergency{*emergency}, nil
+	}
+	return c.leases.List(ctx, c.home())
 }
 
 // stillOpen is the quick way through a run of writes. In a busy cluster a
@@ -168,7 +185,7 @@ func (c *call) guess() decide.Verdict {
 
 // record stores the emergency, if it is new, and the change. What fails is queued.
 func (c *call) record(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, store.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, store.RecordTimeout)
 	defer cancel()
 	if c.verdict.Opens {
 		c.open(ctx)

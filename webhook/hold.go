@@ -31,9 +31,9 @@ func (w *webhook) hold(ctx context.Context, request *review.Request) admissionv1
 		return allow()
 	}
 	write := w.writeOf(request)
-	changes, err := w.openChanges(ctx, write.Object)
+	changes, likely, err := w.openChanges(ctx, write.Object)
 	if err != nil {
-		return w.holdBlindly(write, err)
+		return w.holdBlindly(write, likely, err)
 	}
 	owed := hold.Fold(changes, write.Current().GetUID())
 	switch {
@@ -58,33 +58,40 @@ func (w *webhook) hold(ctx context.Context, request *review.Request) admissionv1
 }
 
 // openChanges misses nothing that was recorded before the call, on any replica.
-// A change that the last survey lacks was made under an emergency that had not ended by then.
-func (w *webhook) openChanges(ctx context.Context, object v1alpha1.ObjectReference) ([]v1alpha1.EmergencyChange, error) {
-	if known, asOf := w.unsettled.Known(object); !known {
-		lookup, cancel := context.WithTimeout(ctx, store.Timeout)
+// A change that the last survey lacks was made under an emergency that had not
+// ended by then. After an error, likely tells whether there is a sign of any.
+func (w *webhook) openChanges(ctx context.Context, object v1alpha1.ObjectReference) (changes []v1alpha1.EmergencyChange, likely bool, err error) {
+	likely, asOf := w.unsettled.Known(object)
+	if !likely {
+		lookup, cancel := context.WithTimeout(ctx, store.LookupTimeout)
 		defer cancel()
-		emergencies, err := w.leases.List(lookup, decide.Home(object, w.namespace))
-		recent := slices.ContainsFunc(emergencies, func(emergency v1alpha1.Emergency) bool {
+		home := decide.Home(object, w.namespace)
+		emergencies, err := w.leases.List(lookup, home)
+		if err != nil {
+			emergencies = w.leases.Seen(home).Emergencies
+		}
+		likely = slices.ContainsFunc(emergencies, func(emergency v1alpha1.Emergency) bool {
 			return decide.Covers(&emergency, object) && emergency.Spec.End.Add(decide.RecreateGrace).After(asOf)
 		})
-		if err == nil && !recent {
-			return nil, nil
+		if !likely {
+			return nil, false, err
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, store.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, store.LookupTimeout)
 	defer cancel()
-	return w.unsettled.Of(ctx, object)
+	changes, err = w.unsettled.Of(ctx, object)
+	return changes, true, err
 }
 
 // holdBlindly answers when the changes cannot be read. Only an object that is
-// known to have some has to wait: the controller will try again.
-func (w *webhook) holdBlindly(write *decide.Write, err error) admissionv1.AdmissionResponse {
+// likely to have some has to wait: the controller will try again.
+func (w *webhook) holdBlindly(write *decide.Write, likely bool, err error) admissionv1.AdmissionResponse {
 	holds.WithLabelValues(holdFailed).Inc()
 	w.log.Warn("could not look for a hold", zap.Reflect("object", write.Object), zap.Error(err))
-	if known, _ := w.unsettled.Known(write.Object); !known {
+	if !likely {
 		return allow()
 	}
-	response := forbid(safetext.Line(fmt.Sprintf("%s has emergency changes that glassgate cannot read just now: %v", write.Object, err)))
+	response := forbid(safetext.Line(fmt.Sprintf("%s may have emergency changes that glassgate cannot read just now: %v", write.Object, err)))
 	response.Result.Code, response.Result.Reason = http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable
 	return response
 }
@@ -121,7 +128,7 @@ func (w *webhook) announceGitWins(ctx context.Context, request *review.Request) 
 		return allow()
 	}
 	// Without the changes there is no Event, and the debt tells what happened.
-	changes, _ := w.openChanges(ctx, write.Object)
+	changes, _, _ := w.openChanges(ctx, write.Object)
 	overridden := hold.Fold(changes, write.Current().GetUID()).Overridden(write.Before, write.After)
 	if overridden.Change != nil {
 		holds.WithLabelValues(holdGitWins).Inc()

@@ -78,7 +78,7 @@ type scales struct {
 
 func newScales(cluster *rest.Config, c client.Reader) (*scales, error) {
 	cluster = rest.CopyConfig(cluster)
-	cluster.Timeout = store.Timeout
+	cluster.Timeout = store.LookupTimeout
 	resources, err := discovery.NewDiscoveryClientForConfig(cluster)
 	return &scales{client: c, discovery: resources, known: cache.NewExpiring()}, err
 }

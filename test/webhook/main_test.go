@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -26,8 +27,27 @@ var env *harness.Env
 // Without the controller, records stay as the webhook wrote them.
 var defaults = map[string]any{"controller": map[string]any{"replicas": 0}}
 
-func TestMain(m *testing.M) {
-	os.Exit(harness.Main(m, harness.Options{Glassgate: true, Values: defaults}, &env))
+// auditLog is the path of the API server's own audit log.
+var auditLog string
+
+const auditPolicy = `{"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"],
+	"rules": [{"level": "Metadata", "users": ["audited"], "verbs": ["patch"]}]}`
+
+func TestMain(m *testing.M) { os.Exit(run(m)) }
+
+func run(m *testing.M) int {
+	dir, err := os.MkdirTemp("", "glassgate-audit-")
+	if err == nil {
+		defer os.RemoveAll(dir)
+		err = harness.WriteFiles(dir, map[string]string{"policy.json": auditPolicy})
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	auditLog = filepath.Join(dir, "audit.log")
+	audit := []string{"--audit-policy-file=" + filepath.Join(dir, "policy.json"), "--audit-log-path=" + auditLog}
+	return harness.Main(m, harness.Options{Glassgate: true, Values: defaults, APIServerArgs: audit}, &env)
 }
 
 const shop = `
@@ -143,12 +163,22 @@ func changesWith(t *testing.T, labels client.MatchingLabels) []v1alpha1.Emergenc
 // recorded fails the test unless the namespace's log is as wanted.
 func (s *scene) recorded(want ...string) {
 	s.t.Helper()
+	// On a busy machine a record may take the way through the queue.
+	harness.Eventually(s.t, func() error {
+		if got := describe(s.changes()); len(got) < len(want) {
+			return fmt.Errorf("the log has only %q", got)
+		}
+		return nil
+	})
 	wantLog(s.t, s.changes(), want...)
 }
 
 func wantLog(t *testing.T, changes []v1alpha1.EmergencyChange, want ...string) {
 	t.Helper()
-	var got []string
+	equal(t, "the log", describe(changes), want)
+}
+
+func describe(changes []v1alpha1.EmergencyChange) (got []string) {
 	for _, change := range changes {
 		if change.Spec.Operation != v1alpha1.OperationUpdate {
 			got = append(got, fmt.Sprint(change.Spec.Operation, " ", change.Spec.Object))
@@ -158,9 +188,7 @@ func wantLog(t *testing.T, changes []v1alpha1.EmergencyChange, want ...string) {
 			got = append(got, fielddiff.Describe(field))
 		}
 	}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Fatalf("the log (-want +got):\n%s", diff)
-	}
+	return got
 }
 
 func webhookLogs() (logs string) {

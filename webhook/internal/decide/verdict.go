@@ -10,8 +10,6 @@ type Verdict struct {
 	Under *v1alpha1.Emergency
 	// Opens tells that Under is new, and must be stored.
 	Opens bool
-	// Recreates tells that Under has ended, but let the person delete what they now create.
-	Recreates bool
 	// Denial is set if Under is not.
 	Denial *Denial
 }

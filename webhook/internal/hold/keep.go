@@ -107,11 +107,14 @@ func position(held, live map[string]any, path fielddiff.Path) *int32 {
 	return new(int32(0))
 }
 
-// replay makes the changes again on an object that is being created anew, as a forced sync does.
+// replay makes the changes again on an object that is being created anew, as a
+// forced sync does. Only here does a value come from a record and not from the
+// cluster, so the controller must have seen it live.
 func (o Owed) replay(object map[string]any) (kept Fields) {
 	for _, owed := range o.fields {
 		value, _ := fielddiff.Get(object, owed.path)
-		if fielddiff.IsOld(owed.FieldChange, value) && fielddiff.HasPlace(object, owed.path) && fielddiff.Apply(object, owed.FieldChange) == nil {
+		undone := outcomeOf(owed.change) == v1alpha1.OutcomeStored && fielddiff.IsOld(owed.FieldChange, value)
+		if undone && fielddiff.HasPlace(object, owed.path) && fielddiff.Apply(object, owed.FieldChange) == nil {
 			kept.add(owed)
 		}
 	}

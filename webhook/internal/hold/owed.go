@@ -2,6 +2,7 @@
 package hold
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -52,11 +53,13 @@ func Fold(changes []v1alpha1.EmergencyChange, live types.UID) Owed {
 	return owed
 }
 
+// outcomeOf also knows the outcome of a change that was restored without its status.
+func outcomeOf(change *v1alpha1.EmergencyChange) v1alpha1.Outcome {
+	return cmp.Or(change.Status.Outcome, v1alpha1.SavedStatus(change).Outcome)
+}
+
 func counts(change *v1alpha1.EmergencyChange, live types.UID) bool {
-	outcome := change.Status.Outcome
-	if outcome == "" {
-		outcome = v1alpha1.SavedStatus(change).Outcome
-	}
+	outcome := outcomeOf(change)
 	// Admission comes before "already exists". Once confirmed, a creation counts under any UID: a restore changes it.
 	createdNothing := change.Spec.Operation == v1alpha1.OperationCreate && outcome == "" && change.Spec.UID != "" && change.Spec.UID != live
 	return change.Spec.NotOwed == "" && change.Status.Settlement == nil && outcome != v1alpha1.OutcomeNotStored && !createdNothing
@@ -85,8 +88,7 @@ func (o *Owed) add(change *v1alpha1.EmergencyChange, fields []v1alpha1.FieldChan
 
 // replaced turns a deletion and the creation after it into one update.
 func replaced(removed, added []v1alpha1.FieldChange) []v1alpha1.FieldChange {
-	var whole []v1alpha1.FieldChange
-	var was, is []v1alpha1.FieldChange
+	var whole, was, is []v1alpha1.FieldChange
 	for _, pair := range pairUp(removed, added) {
 		switch {
 		case pair.Redacted || pair.OldDigest != pair.NewDigest:

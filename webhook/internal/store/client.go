@@ -20,8 +20,12 @@ import (
 	"github.com/glassgate/glassgate/api/v1alpha1"
 )
 
-// Timeout is how long a request waits for a lookup, and for its record.
-const Timeout = 2 * time.Second
+// How long a request waits. Two lookups, or one and a record, fit the 10 s that the API server gives it.
+const (
+	// LookupTimeout outlasts the 3 s that the API server waits for its own cache before it asks etcd.
+	LookupTimeout = 4 * time.Second
+	RecordTimeout = 2 * time.Second
+)
 
 // NewClient returns a client for glassgate's resources and for CRDs. It needs no discovery.
 func NewClient(config *rest.Config) (client.Client, error) {

@@ -47,7 +47,7 @@ func (s *sharedReads[T]) get(ctx context.Context, key string) (value T, err erro
 
 func (s *sharedReads[T]) run(ctx context.Context, key string) {
 	for read := s.take(key); read != nil; read = s.take(key) {
-		ctx, cancel := context.WithTimeout(ctx, Timeout)
+		ctx, cancel := context.WithTimeout(ctx, LookupTimeout)
 		read.value, read.err = s.read(ctx, key)
 		cancel()
 		close(read.done)

@@ -1,0 +1,260 @@
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/test/harness"
+)
+
+// reconfigure replaces the entry for enforce mode with what edit makes of it. It
+// fails closed, so that a call that is dropped shows. It ends with the test.
+func reconfigure(t *testing.T, env *harness.Env, edit func(registrationv1.ValidatingWebhook) []registrationv1.ValidatingWebhook) {
+	t.Helper()
+	var configuration registrationv1.ValidatingWebhookConfiguration
+	harness.Must(t, env.Client.Get(t.Context(), client.ObjectKey{Name: "glassgate"}, &configuration))
+	shipped := configuration.DeepCopy().Webhooks
+	configuration.Webhooks[0].FailurePolicy = new(registrationv1.Fail)
+	configuration.Webhooks = append(edit(configuration.Webhooks[0]), configuration.Webhooks[1:]...)
+	harness.Must(t, env.Client.Update(t.Context(), &configuration))
+	t.Cleanup(func() {
+		configuration.Webhooks = shipped
+		harness.Must(t, env.Client.Update(context.WithoutCancel(t.Context()), &configuration))
+	})
+}
+
+func asItIs(entry registrationv1.ValidatingWebhook) []registrationv1.ValidatingWebhook {
+	return []registrationv1.ValidatingWebhook{entry}
+}
+
+func TestAnnotateOnOneReplicaAndScaleOnTheOther(t *testing.T) {
+	s := newScene(t, v1alpha1.ModeEnforce)
+	reconfigure(t, env, func(shipped registrationv1.ValidatingWebhook) (entries []registrationv1.ValidatingWebhook) {
+		for i, resource := range []string{"deployments", "deployments/scale"} {
+			entry := shipped.DeepCopy()
+			entry.Name, entry.Rules[0].Resources = fmt.Sprint("replica", i, ".glassgate.dev"), []string{resource}
+			entry.ClientConfig.URL = new("https://" + env.Glassgate.Webhooks[i].Address + "/enforce")
+			entries = append(entries, *entry)
+		}
+		return entries
+	})
+	harness.Eventually(t, func() error {
+		if denial := s.scale(9).Exits(1).Stderr; !strings.Contains(denial, "replica1.") {
+			return errors.New(denial)
+		}
+		return nil
+	})
+
+	const rounds, namespaces = 200, 10
+	var template appsv1.Deployment
+	harness.Must(t, env.Client.Get(t.Context(), client.ObjectKey{Namespace: s.ns, Name: "checkout"}, &template))
+	template.Spec.Paused = true
+	oncall := env.User(t, "roaming", "edit")
+	var scenes []*scene
+	for range namespaces {
+		scenes = append(scenes, &scene{t: t, ns: env.Namespace(t, v1alpha1.ModeEnforce), oncall: oncall})
+	}
+	var work errgroup.Group
+	work.SetLimit(4)
+	for i := range rounds {
+		work.Go(func() error {
+			s := scenes[i%namespaces]
+			deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: s.ns, Name: fmt.Sprint("d", i)}, Spec: *template.Spec.DeepCopy()}
+			return errors.Join(
+				env.Client.Create(t.Context(), deployment),
+				s.oncall.Client.Patch(t.Context(), deployment, merge(`{"metadata":{"annotations":{%q:"INC-1"}}}`, v1alpha1.AnnotationEmergency)),
+				s.oncall.Client.SubResource("scale").Patch(t.Context(), deployment, merge(`{"spec":{"replicas":0}}`), client.WithSubResourceBody(&autoscalingv1.Scale{})),
+			)
+		})
+	}
+	harness.Must(t, work.Wait())
+	for _, s := range scenes {
+		s.recorded(slices.Repeat([]string{"spec.replicas: 2 -> 0"}, rounds/namespaces)...)
+		if scaled := s.audit(env.Glassgate.Webhooks[1].Log(), "emergency"); len(scaled) < rounds/namespaces {
+			t.Errorf("the second replica allowed only %d writes in %s", len(scaled), s.ns)
+		}
+	}
+}
+
+func TestTheHoldStartsAtOnceOnTheOtherReplica(t *testing.T) {
+	s := newScene(t, v1alpha1.ModeEnforce)
+	flux := s.gitOps("kustomize-controller")
+	env.Glassgate.RouteTo(env.Glassgate.Webhooks[1])
+	defer env.Glassgate.RouteTo(env.Glassgate.Webhooks...)
+	reconfigure(t, env, func(entry registrationv1.ValidatingWebhook) []registrationv1.ValidatingWebhook {
+		entry.Name, entry.ClientConfig.URL = "replica0.glassgate.dev", new("https://"+env.Glassgate.Webhooks[0].Address+"/enforce")
+		return asItIs(entry)
+	})
+	harness.Eventually(t, func() error {
+		if denial := s.scale(9).Exits(1).Stderr; !strings.Contains(denial, "replica0.") {
+			return errors.New(denial)
+		}
+		return nil
+	})
+	for i := range 20 {
+		flags := s.configMap(fmt.Sprint("flags", i))
+		flags.Data = map[string]string{"mode": "normal"}
+		harness.Must(t, flux.Client.Create(t.Context(), flags))
+		harness.Must(t, s.oncall.Client.Patch(t.Context(), flags, merge(`{"metadata":{"annotations":{%q:"INC-1"}},"data":{"mode":"safe"}}`, v1alpha1.AnnotationEmergency)))
+		harness.Must(t, flux.Client.Patch(t.Context(), flags, merge(`{"data":{"mode":"normal"}}`)))
+		equal(t, "the mode", flags.Data["mode"], "safe")
+	}
+}
+
+func TestRotationAndARollingRestartFailNoRequest(t *testing.T) {
+	s := newScene(t, v1alpha1.ModeEnforce)
+	reconfigure(t, env, asItIs)
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	var clients errgroup.Group
+	for range 2 {
+		clients.Go(func() error {
+			for ctx.Err() == nil {
+				if err := s.setKey("flags", "mode", "safe"); err == nil || !strings.Contains(err.Error(), wayOut) {
+					return fmt.Errorf("want a denial, got %w", err)
+				}
+			}
+			return nil
+		})
+	}
+
+	pair := env.CA.Serving()
+	harness.Must(t, env.Client.Update(ctx, &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: harness.SystemNamespace, Name: harness.TLSSecret}, Type: corev1.SecretTypeTLS,
+		Data: map[string][]byte{corev1.TLSCertKey: pair.Cert, corev1.TLSPrivateKeyKey: pair.Key},
+	}))
+	rotated, _ := pem.Decode(pair.Cert)
+	for _, replica := range env.Glassgate.Webhooks {
+		harness.Must(t, replica.Remount(ctx))
+		harness.Eventually(t, func() error { return serves(replica, rotated.Bytes) })
+	}
+	for _, replica := range env.Glassgate.Webhooks {
+		replica.Terminate()
+		equal(t, "the exit code", replica.ExitCode(), 0)
+		harness.Must(t, replica.Start(ctx))
+	}
+	stop()
+	harness.Must(t, clients.Wait())
+}
+
+func serves(replica *harness.Replica, certificate []byte) error {
+	connection, err := tls.Dial("tcp", replica.Address, trusting())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = connection.Close() }()
+	if !bytes.Equal(connection.ConnectionState().PeerCertificates[0].Raw, certificate) {
+		return errors.New("it serves the old certificate")
+	}
+	return nil
+}
+
+// This test has a cluster of its own, so that others can run while it waits for the controller.
+func TestKillingAReplicaAndTheControllerLosesNothing(t *testing.T) {
+	const objects, writes = 50, 1000
+	env := harness.New(t, harness.Options{Glassgate: true})
+	s := &scene{t: t, ns: env.Namespace(t, v1alpha1.ModeEnforce), oncall: env.User(t, "oncall", "edit")}
+	reconfigure(t, env, asItIs)
+	// The quota comes after admission: its writes are recorded, and never stored.
+	env.Apply(t, s.ns, "{apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {count/serviceaccounts: 0}}}")
+	name := func(write int) string { return fmt.Sprint("c", write%objects) }
+	for i := range objects {
+		harness.Must(t, env.Client.Create(t.Context(), s.configMap(name(i))))
+	}
+	s.open("INC-1")
+	s.kubectl("create", "serviceaccount", "never").Exits(1, "quota")
+
+	var work errgroup.Group
+	var done atomic.Int32
+	work.SetLimit(16)
+	for i := range writes {
+		work.Go(func() error {
+			// Writes that the kill cuts off fail. What matters is what was stored.
+			_ = s.setKey(name(i), fmt.Sprint("k", i), "v")
+			if done.Add(1) == writes/3 {
+				env.Glassgate.Webhooks[0].Kill()
+				env.Glassgate.Controller.Kill()
+			}
+			return nil
+		})
+	}
+	harness.Must(t, work.Wait())
+	harness.Must(t, env.Glassgate.Controller.Start(t.Context()))
+
+	var live corev1.ConfigMapList
+	harness.Must(t, env.Client.List(t.Context(), &live, client.InNamespace(s.ns)))
+	var stored []string
+	for _, configMap := range slices.DeleteFunc(live.Items, func(c corev1.ConfigMap) bool { return c.Name == "kube-root-ca.crt" }) {
+		for key := range configMap.Data {
+			stored = append(stored, "data."+key)
+		}
+	}
+	if len(stored) < writes*9/10 {
+		t.Fatalf("only %d writes were stored", len(stored))
+	}
+	t.Parallel()
+	harness.Eventually(t, func() error {
+		time.Sleep(time.Second) // Each look reads a thousand records.
+		return s.accountsFor(env, stored)
+	})
+}
+
+// accountsFor checks that each stored write has one record and is owed, and that nothing else is.
+func (s *scene) accountsFor(env *harness.Env, stored []string) error {
+	var changes v1alpha1.EmergencyChangeList
+	var debts v1alpha1.DebtList
+	if err := errors.Join(env.Client.List(s.t.Context(), &debts), env.Client.List(s.t.Context(), &changes)); err != nil {
+		return err
+	}
+	records, owed, queued := map[string]int{}, map[string]bool{}, map[string]bool{}
+	for _, change := range changes.Items {
+		for _, field := range change.Spec.Fields {
+			records[field.Path]++
+		}
+	}
+	for _, debt := range debts.Items {
+		if debt.Status.Phase == v1alpha1.DebtSettled {
+			continue
+		}
+		if debt.Spec.Object.Kind != "ConfigMap" {
+			return fmt.Errorf("%s is owed, and was never stored", debt.Spec.Object)
+		}
+		for _, field := range debt.Status.Fields {
+			owed[field.Path] = true
+		}
+	}
+	// What waited in the killed replica's queue is left only in its log.
+	for _, line := range s.audit(env.Glassgate.Webhooks[0].Log(), "emergency") {
+		if line.Record == "queued" {
+			queued[line.Spec.Fields[0].Path] = true
+		}
+	}
+	for _, path := range stored {
+		if (records[path] != 1 || !owed[path]) && (records[path] != 0 || !queued[path]) {
+			return fmt.Errorf("%s was stored; it has %d records, and owed is %t", path, records[path], owed[path])
+		}
+		delete(owed, path)
+	}
+	if len(owed) > 0 {
+		return fmt.Errorf("these are owed, and were never stored: %v", owed)
+	}
+	return nil
+}
