@@ -7,10 +7,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -26,11 +26,14 @@ const completer = "#!/bin/sh\nexec " + plugin + " __complete \"$@\"\n"
 
 // dist writes the files of a release.
 func (r *release) dist(ctx context.Context, downloadURL string) error {
+	if _, err := r.tagOf(images[0], version.Release); err != nil {
+		return err
+	}
 	if err := r.clear(); err != nil {
 		return err
 	}
-	if err := r.packageChart(ctx); err != nil {
-		return fmt.Errorf("packaging the chart: %w", err)
+	if err := r.packageCharts(ctx); err != nil {
+		return err
 	}
 	var krewPlatforms []any
 	for _, p := range r.platforms {
@@ -84,8 +87,21 @@ func (r *release) archive(ctx context.Context, command string, p platform) (file
 	return file, fmt.Sprintf("%x", sha256.Sum256(compressed.Bytes())), err
 }
 
-// packageChart packages a copy of the chart whose default repository is the release's.
-func (r *release) packageChart(ctx context.Context) error {
+// packageCharts packages glassgate's chart, and those of the hook.
+func (r *release) packageCharts(ctx context.Context) error {
+	return filepath.WalkDir(filepath.Join(r.tools.Root, "manifests"), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Name() != "Chart.yaml" {
+			return err
+		}
+		if err := r.packageChart(ctx, filepath.Dir(path)); err != nil {
+			return fmt.Errorf("packaging %s: %w", filepath.Dir(path), err)
+		}
+		return nil
+	})
+}
+
+// packageChart packages a copy of a chart whose default repository is the release's.
+func (r *release) packageChart(ctx context.Context, folder string) error {
 	helm, err := r.tools.Path(ctx, "helm")
 	if err != nil {
 		return err
@@ -95,7 +111,7 @@ func (r *release) packageChart(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(chart)
-	if err := os.CopyFS(chart, os.DirFS(filepath.Join(r.tools.Root, "manifests", "chart"))); err != nil {
+	if err := os.CopyFS(chart, os.DirFS(folder)); err != nil {
 		return err
 	}
 	if r.repository != "" {
@@ -104,7 +120,7 @@ func (r *release) packageChart(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		values = bytes.ReplaceAll(values, []byte(placeholderRepository), []byte(strconv.Quote(r.repository)))
+		values = bytes.ReplaceAll(values, []byte(placeholderRepository), []byte(r.repository))
 		if err := os.WriteFile(file, values, 0o644); err != nil {
 			return err
 		}

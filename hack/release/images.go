@@ -68,10 +68,9 @@ func (r *release) images(ctx context.Context, tag string) error {
 func (r *release) destinations(tag string) (map[string]name.Tag, error) {
 	tags := map[string]name.Tag{}
 	for _, i := range images {
-		// Strict, so that a name with no host is not taken for one on Docker Hub.
-		reference, err := name.NewTag(cmp.Or(r.repository, placeholderRepository)+"/"+i.name+":"+tag, name.StrictValidation)
+		reference, err := r.tagOf(i, tag)
 		if err != nil {
-			return nil, fmt.Errorf("the repository must look like %s, and the tag like %s: %w", placeholderRepository, version.Release, err)
+			return nil, err
 		}
 		if r.repository != "" {
 			if err := remote.CheckPushPermission(reference, authn.DefaultKeychain, remote.DefaultTransport); err != nil {
@@ -81,6 +80,15 @@ func (r *release) destinations(tag string) (map[string]name.Tag, error) {
 		tags[i.name] = reference
 	}
 	return tags, nil
+}
+
+func (r *release) tagOf(i image, tag string) (name.Tag, error) {
+	// Strict, so that a name with no host is not taken for one on Docker Hub.
+	reference, err := name.NewTag(cmp.Or(r.repository, placeholderRepository)+"/"+i.name+":"+tag, name.StrictValidation)
+	if err != nil {
+		err = fmt.Errorf("the repository must look like %s, and the tag like %s: %w", placeholderRepository, version.Release, err)
+	}
+	return reference, err
 }
 
 func (r *release) publish(ctx context.Context, i image, tag name.Tag, index v1.ImageIndex) error {

@@ -64,7 +64,13 @@ readinessProbe:
 {{- define "glassgate.caBundle" -}}
 {{- if .Values.tls.existingSecret -}}
 {{- $bundle := required "tls.existingSecret needs tls.caBundle: the certificate of the CA that signed it" .Values.tls.caBundle -}}
-caBundle: {{ contains "-----BEGIN" $bundle | ternary (b64enc $bundle) (nospace $bundle) | quote }}
+{{- $pem := contains "-----BEGIN" $bundle | ternary $bundle (nospace $bundle | b64dec) -}}
+{{- if contains "PRIVATE KEY" $pem }}
+{{- fail "tls.caBundle holds a private key, which the webhook configurations would publish: give only the CA's certificate" }}
+{{- else if not (contains "-----BEGIN CERTIFICATE-----" $pem) }}
+{{- fail "tls.caBundle is not a certificate as PEM or base64 PEM: to read a file, use --set-file" }}
+{{- end -}}
+caBundle: {{ trimPrefix "\ufeff" $pem | b64enc | quote }}
 {{- end }}
 {{- end }}
 
