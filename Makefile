@@ -1,5 +1,7 @@
 # Tools that a target needs are found or installed by hack/tools.
 TOOL := go run ./hack/tools
+# Kustomize's Go plugins are never run, and linking their loader takes a C linker and much longer.
+TAGS := kustomize_disable_go_plugin_support
 STORY := $(if $(filter-out 0,$(GITOPS)),--gitops)
 
 .PHONY: help build test e2e bench lint generate verify demo up down
@@ -9,25 +11,25 @@ help: ## List the targets
 
 build: ## Build the three commands into bin/
 	@echo "Building into bin/ (the first time takes a few minutes)..."
-	@go build -ldflags='-s -w' -o bin/ ./cmd/...
+	@go build -tags $(TAGS) -ldflags='-s -w' -o bin/ ./cmd/...
 	@ln -sf kubectl-glassgate bin/kubectl_complete-glassgate
 
 # Tests run programs, which Go's test cache cannot see: hence -count=1.
 test: build ## Run all tests that need no Argo CD or Gitea
 	@$(TOOL) etcd kube-apiserver kube-controller-manager kubectl helm kustomize git >/dev/null
 	@opa=$$($(TOOL) opa) && "$$opa" test policies --ignore '*.json'
-	go test -count=1 -p 2 -timeout 30m ./...
+	go test -tags $(TAGS) -count=1 -p 2 -timeout 30m ./...
 
 e2e: build ## Run the tests with real Argo CD and Gitea
 	@$(TOOL) argocd gitea redis-server >/dev/null
-	go test -count=1 -tags e2e -parallel 6 -timeout 30m -v ./test/e2e
-	go test -count=1 -tags e2e -timeout 20m -v -run GitOps ./hack/playground
+	go test -tags $(TAGS),e2e -count=1 -parallel 6 -timeout 30m -v ./test/e2e
+	go test -tags $(TAGS),e2e -count=1 -timeout 20m -v -run GitOps ./hack/playground
 
 bench: build ## Measure speed and memory
-	go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 60m ./test/bench
+	go test -tags $(TAGS) -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 60m ./test/bench
 
 lint: ## Run go vet, golangci-lint, regal and actionlint
-	go vet -tags e2e,images ./...
+	go vet -tags $(TAGS),e2e,images ./...
 	@lint=$$($(TOOL) golangci-lint) && set -x && "$$lint" run --allow-serial-runners
 	@regal=$$($(TOOL) regal) && set -x && "$$regal" lint policies
 	@actionlint=$$($(TOOL) actionlint) && set -x && "$$actionlint"

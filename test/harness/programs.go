@@ -50,7 +50,7 @@ func (e *Env) Build(ctx context.Context, name string) (string, error) {
 		}
 		defer unlock()
 		// The flags are those of `make build`, so that neither links again after the other.
-		cmd := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", path, "./cmd/"+name)
+		cmd := exec.CommandContext(ctx, "go", "build", "-tags=kustomize_disable_go_plugin_support", "-ldflags=-s -w", "-o", path, "./cmd/"+name)
 		cmd.Dir = e.Tools.Root
 		if output, err := cmd.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("building %s: %w\n%s", name, err, output)
