@@ -97,13 +97,22 @@ func firstAttempt(change *v1alpha1.EmergencyChange, stored, queued []v1alpha1.Em
 		age := change.Spec.Time.Sub(earlier.Spec.Time.Time)
 		switch {
 		case age < 0:
-		case same(earlier) && (age == 0 || age < retryWindow && earlier.Status.Outcome != v1alpha1.OutcomeNotStored):
+		case same(earlier) && (age == 0 || age < retryWindow && mayBeRetried(&earlier, change.Spec.ResourceVersion)):
 			return earlier.Name
 		case age >= retryWindow || overlap(change.Spec, earlier.Spec):
 			return ""
 		}
 	}
 	return ""
+}
+
+// mayBeRetried is false once the controller has seen the end of a write. The same
+// change again is then a new one, even if a machine took the first back.
+func mayBeRetried(change *v1alpha1.EmergencyChange, resourceVersion string) bool {
+	if change.Labels[v1alpha1.LabelSettled] != "" || change.Status.Settlement != nil || change.Status.Outcome == v1alpha1.OutcomeNotStored {
+		return false
+	}
+	return change.Status.Outcome != v1alpha1.OutcomeStored || change.Spec.ResourceVersion == resourceVersion
 }
 
 func overlap(a, b v1alpha1.EmergencyChangeSpec) bool {

@@ -51,6 +51,9 @@ func change(second int, path string, from, to any) v1alpha1.EmergencyChange {
 
 func TestFirstAttempt(t *testing.T) {
 	type changes = []v1alpha1.EmergencyChange
+	confirmed, settled := change(98, "a", 2, 5), change(98, "a", 2, 5)
+	confirmed.Spec.ResourceVersion, confirmed.Status.Outcome = "7", v1alpha1.OutcomeStored
+	settled.Labels[v1alpha1.LabelSettled] = string(v1alpha1.ResolutionDiscarded)
 	for name, test := range map[string]struct {
 		stored, queued changes
 		retry          bool
@@ -58,6 +61,8 @@ func TestFirstAttempt(t *testing.T) {
 		"just before":             {changes{change(98, "a", 2, 5)}, nil, true},
 		"itself":                  {changes{change(100, "a", 2, 5), change(101, "a", 5, 2)}, nil, true},
 		"another field between":   {changes{change(98, "a", 2, 5), change(99, "b", 1, 2)}, nil, true},
+		"seen live":               {changes{confirmed}, nil, false},
+		"settled":                 {changes{settled}, nil, false},
 		"long before":             {changes{change(80, "a", 2, 5)}, nil, false},
 		"only later":              {changes{change(102, "a", 2, 5)}, nil, false},
 		"taken back between":      {changes{change(98, "a", 2, 5), change(99, "a", 5, 2)}, nil, false},
