@@ -52,12 +52,12 @@ func issue(live, next *apiextensionsv1.CustomResourceDefinition, now time.Time) 
 }
 
 // Digest identifies what a CRD does to its objects. It is the same for a
-// manifest and for what the API server makes of it. It leaves out where the
-// conversion webhook is and its CA, which controllers fill in.
+// manifest and for what the API server makes of it. It leaves out conversion,
+// which operators fill in themselves.
 func Digest(crd *apiextensionsv1.CustomResourceDefinition) string {
 	spec := crd.Spec.DeepCopy()
 	apiextensionsv1.SetDefaults_CustomResourceDefinitionSpec(spec)
-	spec.Conversion.Webhook = nil
+	spec.Conversion = nil
 	// Defaults and enums are raw JSON, whose spacing and order of keys must not count.
 	var plain any
 	raw, _ := json.Marshal(spec)
@@ -67,8 +67,8 @@ func Digest(crd *apiextensionsv1.CustomResourceDefinition) string {
 	return "sha256:" + hex.EncodeToString(sum[:])
 }
 
-// Store stores a receipt for each live CRD that the manifests change. It does
-// nothing where the guard is off.
+// Store stores a receipt for each live CRD that the manifests may change. It
+// does nothing where the guard is off.
 func Store(ctx context.Context, config *rest.Config, namespace string, manifests []*unstructured.Unstructured, now time.Time) error {
 	client, err := dynamic.NewForConfig(config)
 	if err != nil {
@@ -118,7 +118,7 @@ func issueAll(ctx context.Context, client dynamic.Interface, manifests []*unstru
 		if err != nil {
 			return nil, fmt.Errorf("making a receipt for %s: %w", manifest.GetName(), err)
 		}
-		if r := issue(&live, &next, now); r.Digest != Digest(&live) {
+		if r := issue(&live, &next, now); r.Digest != Digest(&live) || next.Spec.Conversion != nil {
 			text, _ := json.Marshal(r)
 			data[live.Name] = string(text)
 		}

@@ -1,0 +1,103 @@
+{{- if .Values.guard.enabled }}
+{{- $guard := .Values.guard }}
+{{- $labels := include "glassgate.selector" "guard" }}
+{{- if not (has $guard.mode (list "enforce" "warn")) }}
+{{- fail "guard.mode must be enforce or warn" }}
+{{- end }}
+{{- /* The guard runs from the webhook's image, with resources of its own. */}}
+{{- $container := include "glassgate.container" (list . "webhook") | fromYaml }}
+{{- $_ := set $container "resources" $guard.resources }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: glassgate-guard
+  namespace: {{ .Release.Namespace }}
+  labels: {{- $labels | nindent 4 }}
+spec:
+  replicas: {{ $guard.replicas }}
+  selector:
+    matchLabels: {{- $labels | nindent 6 }}
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  template:
+    metadata:
+      labels: {{- $labels | nindent 8 }}
+      annotations:
+        checksum/settings: {{ include "glassgate.settings" . | sha256sum }}
+    spec:
+      {{- include "glassgate.pod" (list . "guard") | nindent 6 }}
+      terminationGracePeriodSeconds: 45
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{- $labels | nindent 14 }}
+      containers:
+        - name: guard
+          {{- toYaml $container | nindent 10 }}
+          command: [glassgate, guard]
+          args:
+            - --listen=:10250
+            - --health-listen=:8081
+            - --metrics-listen=:8080
+            - --namespace={{ .Release.Namespace }}
+            - --cert-dir=/etc/glassgate/tls
+            - --settings=/etc/glassgate/settings/settings.yaml
+            - --shutdown-delay=5s
+            - --mode={{ $guard.mode }}
+            - --fail-closed={{ $guard.failClosed }}
+            - --timeout={{ $guard.timeoutSeconds }}s
+            {{- if $guard.policyConfigMap }}
+            - --policy=/etc/glassgate/policy
+            {{- end }}
+            {{- if $guard.configMap }}
+            - --config=/etc/glassgate/config/config.yaml
+            {{- end }}
+          ports:
+            - {name: https, containerPort: 10250}
+            - {name: health, containerPort: 8081}
+            - {name: metrics, containerPort: 8080}
+          {{- $mounted := dict "settings" "glassgate-webhook" "policy" $guard.policyConfigMap "config" $guard.configMap }}
+          volumeMounts:
+            - {name: tls, mountPath: /etc/glassgate/tls, readOnly: true}
+            {{- range $name, $configMap := $mounted }}
+            {{- if $configMap }}
+            - {name: {{ $name }}, mountPath: /etc/glassgate/{{ $name }}, readOnly: true}
+            {{- end }}
+            {{- end }}
+      volumes:
+        - name: tls
+          secret:
+            secretName: {{ include "glassgate.tlsSecret" . }}
+        {{- range $name, $configMap := $mounted }}
+        {{- if $configMap }}
+        - name: {{ $name }}
+          configMap: {name: {{ quote $configMap }}}
+        {{- end }}
+        {{- end }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: glassgate-guard
+  namespace: {{ .Release.Namespace }}
+  labels: {{- $labels | nindent 4 }}
+spec:
+  selector: {{- $labels | nindent 4 }}
+  ports:
+    - {name: https, port: 443, targetPort: https}
+    - {name: metrics, port: 8080, targetPort: metrics}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: glassgate-guard
+  namespace: {{ .Release.Namespace }}
+  labels: {{- $labels | nindent 4 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {{- $labels | nindent 6 }}
+{{- end }}
