@@ -102,3 +102,12 @@ func TestNames(t *testing.T) {
 		}
 	}
 }
+
+func TestAnApplicationIsKnownBeforeItsFirstComparison(t *testing.T) {
+	application := decode[*argocd.Application](t, "metadata: {name: shop, namespace: argocd}")
+	for text, want := range map[string]bool{"shop": true, "argocd/shop": true, "team/shop": false, "pay": false} {
+		if ref, _ := ParseApplication(text); names(ref, application) != want {
+			t.Errorf("%s: want %t", text, want)
+		}
+	}
+}

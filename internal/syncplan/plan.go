@@ -118,6 +118,10 @@ func (p *Plan) tracks(object *metav1.PartialObjectMetadata) bool {
 
 // names tells whether ref, with or without Argo CD's own namespace, is the Application.
 func names(ref v1alpha1.ApplicationReference, application *argocd.Application) bool {
+	// A sync can start before the first comparison, which is what tells Argo CD's namespace.
+	if ref.Namespace == "" && application.Status.ControllerNamespace == "" {
+		return ref.Name == application.Name
+	}
 	return ref == application.Reference() || ref == shortReference(application)
 }
 
