@@ -39,7 +39,9 @@ func (g *gated) backdate() {
 		harness.Must(g.t, restorer.Create(ctx, old))
 		harness.Must(g.t, restorer.Delete(ctx, &change))
 	}
-	g.awaitDebt(func(status v1alpha1.DebtStatus) bool { return status.Deadline != nil && status.Deadline.Time.Before(time.Now()) })
+	g.awaitDebt(func(status v1alpha1.DebtStatus) bool {
+		return status.Deadline != nil && status.Deadline.Time.Before(time.Now())
+	})
 }
 
 func TestHookStopsEverySyncButTheOneThatPaysAnOverdueDebt(t *testing.T) {
