@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"go.uber.org/zap/zapcore"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
@@ -66,7 +67,7 @@ func runController(ctx context.Context, f controllerFlags, setups []controllerSe
 	if err != nil {
 		return err
 	}
-	logger := ctrlzap.New()
+	logger := ctrlzap.New(ctrlzap.StacktraceLevel(zapcore.PanicLevel))
 	ctrllog.SetLogger(logger)
 	klog.SetLogger(logger)
 	cluster, err := config.GetConfig()

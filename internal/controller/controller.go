@@ -86,6 +86,9 @@ func NewManager(ctx context.Context, config *rest.Config, options Options) (mana
 		LeaderElectionID:              controllerName,
 		LeaderElectionNamespace:       options.Namespace,
 		LeaderElectionReleaseOnCancel: true,
+		// An incident often comes with a slow API server, which is no time to resign.
+		LeaseDuration: new(30 * time.Second),
+		RenewDeadline: new(25 * time.Second),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("reaching the cluster and glassgate's CRDs in it: %w", err)

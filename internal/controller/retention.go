@@ -35,7 +35,9 @@ type sweeper struct {
 func (s sweeper) Start(ctx context.Context) error {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		before := s.now().Add(-s.retention)
-		if err := errors.Join(s.sweepChanges(ctx, before), s.sweepEmergencies(ctx, before)); err != nil && ctx.Err() == nil {
+		if err := errors.Join(s.sweepChanges(ctx, before), s.sweepEmergencies(ctx, before)); err == nil {
+			log.FromContext(ctx).Info("Swept old records", "before", before)
+		} else if ctx.Err() == nil {
 			log.FromContext(ctx).Error(err, "Some old records were not deleted; the next sweep will try again")
 		}
 	}, min(sweepEvery, s.retention))

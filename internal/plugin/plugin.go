@@ -93,6 +93,7 @@ func rootCommand(s *session) *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee: %s --help", err, cmd.CommandPath())
 	})
+	root.Flags().Bool("version", false, "Print the version")
 	s.addFlags(root.PersistentFlags())
 	completeFlag(root, "namespace", s.completeNamespaces)
 	completeFlag(root, "context", s.completeContexts)

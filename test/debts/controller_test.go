@@ -28,9 +28,10 @@ func TestNoDebtForAWriteThatWasNeverStored(t *testing.T) {
 func TestScalingThereAndBackAndThereIsOneDebt(t *testing.T) {
 	t.Parallel()
 	i := opened(t)
-	for _, replicas := range []string{"5", "2", "5"} {
-		i.kubectl("scale", "deploy/checkout", "--replicas", replicas).OK()
-	}
+	i.kubectl("scale", "deploy/checkout", "--replicas=5").OK()
+	i.kubectl("scale", "deploy/checkout", "--replicas=2").OK()
+	expectDebt(t, i.checkout(), "Reverted")
+	i.kubectl("scale", "deploy/checkout", "--replicas=5").OK()
 	expectRecords(t, i.checkout(), "Stored/Reverted", "Stored/Reverted", "Stored")
 	expectDebt(t, i.checkout(), "Update; spec.replicas: 2 -> 5")
 }
