@@ -81,7 +81,8 @@ func TestOnlyPeopleAreDenied(t *testing.T) {
 	for _, person := range []*harness.Identity{s.person("system:admin", "edit"), s.person("root", "edit", "system:masters"), s.person("my-system:a", "edit")} {
 		label(person).Exits(1, wayOut)
 	}
-	// A field manager's name is the caller's choice.
+	// A field manager's name is the caller's choice, and counts for nothing. So is --as, which does.
+	s.kubectl("label", "configmap/flags", "as=deployer", "--as=system:serviceaccount:"+s.ns+":deployer").OK()
 	s.kubectl("label", "configmap/flags", "a=b", "--field-manager=argocd-controller").Exits(1, wayOut)
 }
 
@@ -153,4 +154,11 @@ func TestALabelledNodeCanBeDrainedButNotChanged(t *testing.T) {
 	}
 	admin.Kubectl(t, "taint", "node", s.ns, "a=b:NoSchedule").Exits(1, "kubectl annotate node/"+s.ns)
 	wantLog(t, changesOf(t, v1alpha1.ObjectReference{Kind: "Node", Name: s.ns}))
+}
+
+func TestTheWebhookCanReadNoTenantsObjects(t *testing.T) {
+	t.Parallel()
+	for _, request := range [][]string{{"list", "secrets"}, {"get", "secrets"}, {"get", "configmaps"}, {"get", "nodes", "--subresource=proxy"}} {
+		env.Kubectl(t, append([]string{"auth", "can-i", "-A", "--as=system:serviceaccount:glassgate-system:glassgate-webhook"}, request...)...).Exits(1, "no")
+	}
 }

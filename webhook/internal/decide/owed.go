@@ -12,8 +12,9 @@ import (
 var (
 	helmName = regexp.MustCompile(`^sh\.helm\.release\.v1\..+\.v\d+$`)
 
-	// Argo CD adds these as it applies, so Git never has them. kubectl replace drops them.
+	// Argo CD adds these as it applies, so Git never has them. kubectl apply and replace drop them.
 	addedByArgoCD = []string{annotationPath(tracking.Annotation), annotationPath("argocd.argoproj.io/installation-id")}
+	trackingLabel = fielddiff.Keys("metadata", "labels", tracking.Label).String()
 )
 
 // notOwed says why Git need not learn of the write, or is empty if it must.
@@ -27,12 +28,15 @@ func (w *Write) notOwed(fields []v1alpha1.FieldChange) string {
 	case w.is("", "Pod"), w.is("batch", "Job"):
 		return "it is a " + w.Object.Kind
 	case w.Operation == v1alpha1.OperationUpdate && onlyTracking(fields):
-		return "Argo CD sets these annotations"
+		return "Argo CD sets these marks"
 	}
 	return ""
 }
 
-func isTracking(field v1alpha1.FieldChange) bool { return slices.Contains(addedByArgoCD, field.Path) }
+// isTracking counts only the loss of the label, since charts set that one too.
+func isTracking(field v1alpha1.FieldChange) bool {
+	return slices.Contains(addedByArgoCD, field.Path) || field.Path == trackingLabel && field.Operation == v1alpha1.OperationDelete
+}
 
 func onlyTracking(fields []v1alpha1.FieldChange) bool {
 	return !slices.ContainsFunc(fields, func(field v1alpha1.FieldChange) bool { return !isTracking(field) })
