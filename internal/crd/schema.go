@@ -21,6 +21,9 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/common"
 	"k8s.io/apiserver/pkg/cel/environment"
+	"k8s.io/kube-openapi/pkg/validation/spec"
+	"k8s.io/kube-openapi/pkg/validation/strfmt"
+	"k8s.io/kube-openapi/pkg/validation/validate"
 )
 
 // Schema is one version of a CRD, compiled.
@@ -31,8 +34,10 @@ type Schema struct {
 	HasTransitionRules bool
 
 	keepsUnknown bool
+	embeds       bool // whether any field is an embedded resource
 	structural   *structural.Structural
 	openAPI      validation.SchemaValidator
+	quick        validate.ValueValidator
 	rules        *cel.Validator
 }
 
@@ -57,11 +62,14 @@ func compile(v apiextensionsv1.CustomResourceDefinitionVersion, keepsUnknown boo
 	if release != nil {
 		formats = version.MajorMinor(release.Major(), max(release.Minor(), 1)-1)
 	}
-	if s.openAPI, _, err = validation.NewSchemaValidatorForVersion(props, formats); err != nil {
+	var openAPI *spec.Schema
+	if s.openAPI, openAPI, err = validation.NewSchemaValidatorForVersion(props, formats); err != nil {
 		return nil, err
 	}
+	s.quick = reusedValidator(openAPI, nil, "", strfmt.Default)
 	s.rules = cel.NewValidator(s.structural, true, celconfig.PerCallLimit)
 	(&structural.Visitor{Structural: func(node *structural.Structural) bool {
+		s.embeds = s.embeds || node.XEmbeddedResource
 		for _, rule := range node.XValidations {
 			s.HasTransitionRules = s.HasTransitionRules || strings.Contains(rule.Rule, "oldSelf")
 		}
@@ -77,6 +85,9 @@ func (s *Schema) Prune(object map[string]any) []string {
 	}
 	paths := pruning.PruneWithOptions(object, s.structural, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
 	defaulting.PruneNonNullableNullsWithoutDefaults(object, s.structural)
+	if !s.embeds {
+		return paths
+	}
 	_, embedded := objectmeta.CoerceWithOptions(nil, object, s.structural, false, objectmeta.CoerceOptions{ReturnUnknownFieldPaths: true})
 	return append(paths, embedded...)
 }
@@ -126,8 +137,13 @@ func (s *Schema) Default(object map[string]any) { defaulting.Default(object, s.s
 
 // Validate judges an object, already pruned and defaulted, as a new one.
 func (s *Schema) Validate(ctx context.Context, object map[string]any) field.ErrorList {
-	errs := validation.ValidateCustomResource(nil, object, s.openAPI)
-	errs = append(errs, objectmeta.Validate(ctx, nil, object, s.structural, false)...)
+	var errs field.ErrorList
+	if !s.quick.Validate(object).IsValid() {
+		errs = validation.ValidateCustomResource(nil, object, s.openAPI)
+	}
+	if s.embeds {
+		errs = append(errs, objectmeta.Validate(ctx, nil, object, s.structural, false)...)
+	}
 	errs = append(errs, listtype.ValidateListSetsAndMaps(nil, s.structural, object)...)
 	return s.withRules(ctx, errs, object, nil)
 }

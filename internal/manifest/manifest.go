@@ -136,6 +136,7 @@ func (r *reader) add(f file, line int, at string, value any) error {
 	fail := func(err error) error { return fmt.Errorf("%s:%d: %s%w", f.name, line, at, err) }
 	object, isMap := value.(map[string]any)
 	items, isArray := value.([]any)
+	text, _ := value.(string) // what YAML makes of JSON after a stray word
 	kind, _ := object["kind"].(string)
 	switch _, hasItems := object["items"]; {
 	case len(object) == 0 && (isMap || value == nil), isHelmPullNotice(object):
@@ -146,10 +147,10 @@ func (r *reader) add(f file, line int, at string, value any) error {
 		}
 		inheritType(object, items)
 	case isArray:
-	case f.found && object["apiVersion"] == nil && object["kind"] == nil && object["metadata"] == nil:
+	case f.found && object["apiVersion"] == nil && object["kind"] == nil && object["metadata"] == nil && !strings.Contains(text, "apiVersion"):
 		return nil
 	case !isMap:
-		return fail(errors.New("not a Kubernetes object: expected a mapping with apiVersion and kind"))
+		return fail(errors.New("not a Kubernetes object: expected a mapping with apiVersion and kind" + hint([]byte(text))))
 	default:
 		if err := validate(object); err != nil {
 			return fail(err)

@@ -83,6 +83,10 @@ func TestErrors(t *testing.T) {
 		{yamlA + "---\n" + yamlB + "data:\n\tx: hunter2\n", "stdin:10: invalid YAML"},
 		{jsonA + "\n{\"kind\":\n hunter2}", "stdin:3: invalid JSON"},
 		{jsonA + "\n" + jsonB[:20], "stdin:2: invalid JSON"},
+		{yamlA + "data:\n  a: b\n c: d\ne: f", "stdin:7: invalid YAML: did not find expected key"},
+		{yamlA + "\tlabels: {}", "not tabs"},
+		{"apiVersion: v1\nkind:\u00a0X\nmetadata: {}", "no-break space"},
+		{"```yaml\n" + yamlA + "```", "Markdown fence"},
 		{yamlA + yamlB, "stdin:6: a second kind"},
 		{" apiVersion: v1\n kind: X\n metadata: {name: a}\ndata: {}", "invalid YAML"},
 		{yamlA + "---\nhunter2", "stdin:6: not a Kubernetes object"},
@@ -124,6 +128,10 @@ func TestFolders(t *testing.T) {
 	}
 	if documents, err := Read([]string{dir}, nil); err != nil || places(documents) != "a:1 b:1" {
 		t.Errorf("got %q, %v", places(documents), err)
+	}
+	write("z.json", `// note`+"\n"+`{"apiVersion":"v1"}`)
+	if _, err := Read([]string{dir}, nil); err == nil || !strings.Contains(err.Error(), "z.json:1") {
+		t.Errorf("a manifest behind a comment was passed over: %v", err)
 	}
 	if err := os.Truncate(filepath.Join(dir, "empty.yaml"), MaxBytes+1); err != nil {
 		t.Fatal(err)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strconv"
 	"strings"
 
 	yamlv3 "go.yaml.in/yaml/v3"
@@ -209,23 +208,4 @@ func expandedBytes(node *yamlv3.Node, sizes map[*yamlv3.Node]int) int {
 	}
 	sizes[node] = size
 	return size
-}
-
-var (
-	yamlLine = regexp.MustCompile(`line (\d+): `)
-	// The library quotes the input in these messages, and it may be a Secret's.
-	yamlQuote = regexp.MustCompile("(?s)(invalid map key|unsupported map key|unknown anchor|cannot decode|unsupported value).*")
-)
-
-func yamlError(f file, c chunk, err error) error {
-	message, line := strings.TrimPrefix(err.Error(), "yaml: "), c.line
-	if match := yamlLine.FindStringSubmatch(message); match != nil {
-		relative, _ := strconv.Atoi(match[1])
-		message, line = strings.Replace(message, match[0], "", 1), c.line+relative-1
-	}
-	message = strings.Join(strings.Fields(yamlQuote.ReplaceAllString(message, "$1")), " ")
-	if bytes.Contains(c.text, []byte("{{")) {
-		message += " (if this is a template, render it first)"
-	}
-	return fmt.Errorf("%s:%d: invalid YAML: %s", f.name, line, message)
 }

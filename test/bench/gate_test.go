@@ -88,7 +88,7 @@ func BenchmarkGate(b *testing.B) {
 			harness.Must(b, os.WriteFile(upgrade, []byte(next), 0o600))
 			harness.Eventually(b, func() error { return listRoutes(b, env, objects) }) // fills the watch cache
 
-			var list, gate []float64
+			var list, gate, cpu []float64
 			var peak float64
 			for range 3 {
 				start := time.Now()
@@ -100,6 +100,7 @@ func BenchmarkGate(b *testing.B) {
 				start = time.Now()
 				harness.Run(b, cmd).Exits(1, "BLOCK data-loss", fmt.Sprintf("of %d,000 live objects", objects/1000))
 				gate = append(gate, time.Since(start).Seconds())
+				cpu = append(cpu, (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds())
 				peak = max(peak, peakMiB(cmd.ProcessState))
 			}
 			slices.Sort(list)
@@ -108,6 +109,7 @@ func BenchmarkGate(b *testing.B) {
 			b.ReportMetric(list[1], "list-s")
 			b.ReportMetric(gate[1], "gate-s")
 			b.ReportMetric(gate[1]/list[1], "gate/list")
+			b.ReportMetric(slices.Max(cpu), "gate-cpu-s")
 			b.ReportMetric(peak, "gate-MiB")
 		})
 	}
