@@ -53,9 +53,12 @@ func unpack(t *testing.T, name string) container {
 	}
 	check(os.Chmod(c.root, 0o755))
 	check(os.Mkdir(filepath.Join(c.root, "dev"), 0o755))
-	null := filepath.Join(c.root, "dev", "null")
-	check(unix.Mknod(null, unix.S_IFCHR, int(unix.Mkdev(1, 3))))
-	check(os.Chmod(null, 0o666))
+	// A container runtime provides these.
+	for name, minor := range map[string]uint32{"null": 3, "urandom": 9} {
+		device := filepath.Join(c.root, "dev", name)
+		check(unix.Mknod(device, unix.S_IFCHR, int(unix.Mkdev(1, minor))))
+		check(os.Chmod(device, 0o666))
+	}
 	return c
 }
 
