@@ -41,6 +41,10 @@ func (r *Reader) Select(ctx context.Context, names, destinations []string) (Sele
 	if err != nil {
 		return Selection{}, err
 	}
+	// A cluster that is down is said so once, and not for each Application.
+	if _, _, err := r.resource(ctx, schema.GroupVersionKind{Version: "v1", Kind: "Namespace"}); err != nil {
+		return Selection{}, err
+	}
 	groups := map[string][]*argocd.Application{}
 	for i := range applications {
 		to := applications[i].Spec.Destination

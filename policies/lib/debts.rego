@@ -1,7 +1,7 @@
 # METADATA
 # title: Wording about debts
 # description: What debt-open and debt-overdue both say. Not a stable interface.
-package glassgate.lib.debts
+package glassgate.wording.debts
 
 import data.glassgate.lib
 
@@ -32,6 +32,9 @@ _missing(debt) := "This sync still declares it." if {
 
 _pay(debt) := sprintf("Merge %s", [debt.pullRequest]) if {
 	debt.pullRequest != ""
-} else := sprintf("Put the change into Git. In a checkout:\n  kubectl glassgate write-back %s --source DIR", [debt.arguments])
+} else := concat("\n", [
+	"Put the change into Git. In a checkout:",
+	sprintf("  kubectl glassgate write-back %s --source DIR", [debt.arguments]),
+])
 
 _discard(debt, reason) := sprintf("  kubectl glassgate discard %s --reason %s", [debt.arguments, reason])

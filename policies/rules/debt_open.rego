@@ -5,7 +5,7 @@
 #   warns where the hook may not read debts.
 package glassgate.rules.debt_open
 
-import data.glassgate.lib.debts
+import data.glassgate.wording.debts
 
 warn contains finding if {
 	some debt in input.debts

@@ -6,7 +6,7 @@
 #   Secret's values cannot be compared, so its debt ends only with a discard.
 package glassgate.rules.debt_overdue
 
-import data.glassgate.lib.debts
+import data.glassgate.wording.debts
 
 deny contains finding if {
 	some debt in input.debts

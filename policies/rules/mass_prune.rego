@@ -13,7 +13,7 @@ deny contains finding if {
 	input.manifests == []
 	finding := {
 		"object": _application,
-		"msg": sprintf("The Application renders no manifests. It has %s.", [lib.counted(input.sync.liveObjects, "live object")]),
+		"msg": sprintf("The Application renders no manifests. It has %s.", [_live]),
 		"fix": _fix(_application),
 	}
 }
@@ -26,47 +26,49 @@ deny contains finding if {
 		"object": _application,
 		"msg": sprintf("The sync would delete %s of %s, which is more than %d%%:\n%s", [
 			lib.number(count(_unconfirmed)),
-			lib.counted(input.sync.liveObjects, "live object"),
+			_live,
 			input.sync.maxPrunePercent,
-			lib.lines(sort([_id(object) | some object in _unconfirmed])),
+			lib.lines(sort([_id(ref) | some ref in _unconfirmed])),
 		]),
 		"fix": _fix(_application),
 	}
 }
 
 deny contains finding if {
-	some object in _unconfirmed
-	object.group == ""
-	loss := {"Namespace": "everything in it", "PersistentVolumeClaim": "perhaps its data"}[object.kind]
+	some ref in _unconfirmed
+	ref.group == ""
+	loss := {"Namespace": "everything in it", "PersistentVolumeClaim": "perhaps its data"}[ref.kind]
 	finding := {
-		"object": _id(object),
-		"msg": sprintf("The sync would delete this %s, and %s.", [object.kind, loss]),
-		"fix": _fix(_id(object)),
+		"object": _id(ref),
+		"msg": sprintf("The sync would delete this %s, and %s.", [ref.kind, loss]),
+		"fix": _fix(_id(ref)),
 	}
 }
 
+_live := lib.counted(input.sync.liveObjects, "live object")
+
 _application := sprintf("Application/%s", [input.sync.application])
 
-_unconfirmed contains object if {
+_unconfirmed contains ref if {
 	confirmed := {other | some other in input.sync.prunedOnConfirmation}
 	input.sync.application
-	some object in input.pruned
-	not object in confirmed
-	not _succeeded(object)
+	some ref in input.pruned
+	not ref in confirmed
+	not _succeeded(ref)
 }
 
-_succeeded(object) if _generator(object) in _generators
+_succeeded(ref) if _generator(ref) in _generators
 
 _generators contains _generator(resource) if some resource in input.resources
 
 # Kustomize ends a generated name with ten characters of a hash.
-_generator(object) := [object.kind, object.namespace, substring(object.name, 0, count(object.name) - 10)] if {
-	object.group == ""
-	object.kind in {"ConfigMap", "Secret"}
-	regex.match(`-[24-9bcdfghkmt]{10}$`, object.name)
+_generator(ref) := [ref.kind, ref.namespace, substring(ref.name, 0, count(ref.name) - 10)] if {
+	ref.group == ""
+	ref.kind in {"ConfigMap", "Secret"}
+	regex.match(`-[24-9bcdfghkmt]{10}$`, ref.name)
 }
 
-_id(object) := concat("/", [part | some part in [object.kind, object.namespace, object.name]; part != ""])
+_id(ref) := concat("/", [part | some part in [ref.kind, ref.namespace, ref.name]; part != ""])
 
 _fix(id) := concat("\n", [
 	"Put back in Git what was removed by mistake. If it is meant, add a waiver to the hook's config:",

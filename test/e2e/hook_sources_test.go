@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"slices"
 	"strings"
@@ -92,6 +94,23 @@ spec:
 	}
 }
 
+// chartRepository serves a chart at some versions. Its one ConfigMap holds the version.
+func chartRepository(t *testing.T, versions ...string) string {
+	t.Helper()
+	chart, packages := t.TempDir(), t.TempDir()
+	harness.Must(t, harness.WriteFiles(chart, map[string]string{
+		"Chart.yaml":              "apiVersion: v2\nname: vendor\nversion: 0.0.0\n",
+		"templates/settings.yaml": settingsMap("vendor", "{{ .Chart.Version }}"),
+	}))
+	for _, version := range versions {
+		env.Run(t, "helm", "package", chart, "--version", version, "--destination", packages).OK()
+	}
+	server := httptest.NewServer(http.FileServer(http.Dir(packages)))
+	t.Cleanup(server.Close)
+	env.Run(t, "helm", "repo", "index", packages, "--url", server.URL).OK()
+	return server.URL
+}
+
 func TestHookChecksEachSourceAtItsOwnRevision(t *testing.T) {
 	t.Parallel()
 	g, other, values := newGated(t), newGated(t), showInput(t)
@@ -110,14 +129,15 @@ func TestHookChecksEachSourceAtItsOwnRevision(t *testing.T) {
 		map[string]any{"repoURL": g.Repo.URL, "targetRevision": "main", "path": "helm", "helm": map[string]any{"valueFiles": []string{"$values/values.yaml"}}},
 		map[string]any{"repoURL": other.Repo.URL, "targetRevision": "main", "ref": "values"},
 		map[string]any{"repoURL": g.Repo.URL, "targetRevision": "main", "path": "later"},
+		map[string]any{"repoURL": chartRepository(t, "1.0.0", "1.1.0", "2.0.0"), "targetRevision": "1.*", "chart": "vendor"},
 		hookSource(g.Repo.URL, values),
 	}})
 	harness.Must(t, err)
 
 	run := g.sync("Succeeded", map[string]any{"sourcePositions": []int{2, 3}, "revisions": []string{oldValues, oldChart}})
-	g.sawValues(run, "helm="+g.get("configmap/helm", ".data.value"), "shared="+g.get("configmap/shared", ".data.value"))
-	g.sawValues(run, "helm=old", "shared=old")
-	if got, want := g.shown(run).Sync.Revisions, []string{g.head, oldValues, oldChart, g.head}; !slices.Equal(got, want) {
+	g.sawValues(run, "helm="+g.get("configmap/helm", ".data.value"), "shared="+g.get("configmap/shared", ".data.value"), "vendor=1.1.0")
+	g.sawValues(run, "helm=old", "shared=old", "vendor=1.1.0")
+	if got, want := g.shown(run).Sync.Revisions, []string{g.head, oldValues, oldChart, "1.1.0", g.head}; !slices.Equal(got, want) {
 		t.Errorf("the rules were told of the revisions %v, want %v", got, want)
 	}
 }

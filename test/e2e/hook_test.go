@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/argocd"
 	"github.com/glassgate/glassgate/policies"
 	"github.com/glassgate/glassgate/test/harness"
@@ -35,8 +36,7 @@ func newGated(t *testing.T) *gated {
 	name := env.Namespace(t, "")
 	repo, err := env.Gitea.NewRepo(t.Context(), name)
 	harness.Must(t, err)
-	ref := (&argocd.Application{}).Reference()
-	ref.Namespace, ref.Name = harness.ArgoCDNamespace, name
+	ref := v1alpha1.ApplicationReference{Namespace: harness.ArgoCDNamespace, Name: name}
 	g := &gated{t: t, App: env.ArgoCD.App(ref, repo, name)}
 	t.Cleanup(func() { harness.Must(t, g.Delete(context.WithoutCancel(t.Context()))) })
 	return g
@@ -163,6 +163,9 @@ func (g *gated) addGadget() (object string) {
 	return object + "/a"
 }
 
+// refusedSettings is blocked whatever the cluster holds.
+const refusedSettings = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings, annotations: {glassgate.dev/emergency: left in}}\n"
+
 func settingsMap(name, value string) string {
 	return fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s}\ndata: {value: %q}\n", name, value)
 }
@@ -242,7 +245,7 @@ func TestHookPassesAGoodCommitAndStopsDataLoss(t *testing.T) {
 	// The web UI shows this tree.
 	harness.Eventually(t, func() error {
 		if tree := env.ArgoCD.CLI(t, "app", "get", g.Name, "--output", "tree=detailed").OK().Stdout; !strings.Contains(tree, "data-loss") {
-			return fmt.Errorf("Argo CD does not show the findings:\n%s", tree)
+			return fmt.Errorf("the tree does not show the findings:\n%s", tree)
 		}
 		return nil
 	})
@@ -250,8 +253,7 @@ func TestHookPassesAGoodCommitAndStopsDataLoss(t *testing.T) {
 
 func TestHookChecksAFixThatIsPushedBetweenRetries(t *testing.T) {
 	t.Parallel()
-	const refused = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings, annotations: {glassgate.dev/emergency: left in}}\n"
-	g := newGated(t).create(map[string]string{"app/settings.yaml": refused}, showInput(t), map[string]any{
+	g := newGated(t).create(map[string]string{"app/settings.yaml": refusedSettings}, showInput(t), map[string]any{
 		"syncPolicy": map[string]any{
 			"automated": map[string]any{},
 			"retry":     map[string]any{"limit": 100, "refresh": true, "backoff": map[string]any{"duration": "3s", "factor": 1}},
@@ -275,12 +277,11 @@ func TestHookChecksAFixThatIsPushedBetweenRetries(t *testing.T) {
 
 func TestHookInAPodChecksTheChosenRevisionAndLocalManifests(t *testing.T) {
 	t.Parallel()
-	const refused = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings, annotations: {glassgate.dev/emergency: left in}}\n"
 	values := showInput(t)
 	values["kind"] = "Pod"
 	g := newGated(t).create(map[string]string{"app/settings.yaml": settingsMap("settings", "first")}, values, byHand())
 	first := g.head
-	bad := g.commit(map[string]string{"app/settings.yaml": refused})
+	bad := g.commit(map[string]string{"app/settings.yaml": refusedSettings})
 	g.push(map[string]string{"app/settings.yaml": settingsMap("settings", "head")})
 
 	g.exited(g.sync("Failed", map[string]any{"revision": bad}), 1)
