@@ -199,7 +199,14 @@ func (l *ledger) latest() *v1alpha1.EmergencyChange { return l.changes[len(l.cha
 
 // operation is what the changes did to the object. It is empty if they made and then deleted it.
 func (l *ledger) operation() v1alpha1.Operation {
-	return operationOf(l.changes[0].Spec.Operation != v1alpha1.OperationCreate, l.latest().Spec.Operation != v1alpha1.OperationDelete)
+	deleted := slices.ContainsFunc(l.changes, func(change *v1alpha1.EmergencyChange) bool { return deletes(change, l.latest()) })
+	return operationOf(l.changes[0].Spec.Operation != v1alpha1.OperationCreate, !deleted)
+}
+
+// deletes tells that a change is the deletion of the incarnation that another
+// wrote to. Writes can follow a deletion while finalizers keep the object.
+func deletes(change, other *v1alpha1.EmergencyChange) bool {
+	return change.Spec.Operation == v1alpha1.OperationDelete && (change == other || change.Spec.UID != "" && change.Spec.UID == other.Spec.UID)
 }
 
 // fields are the fields that differ from before.

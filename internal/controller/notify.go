@@ -79,7 +79,10 @@ func (r notifyReconciler[T]) unsent(object T) []notification {
 }
 
 func (r notifyReconciler[T]) mark(ctx context.Context, object T, event string) error {
-	patch := client.MergeFrom(object.DeepCopyObject().(T))
+	// With the UID in it, the patch cannot land on a new debt of the same name.
+	base := object.DeepCopyObject().(T)
+	base.SetUID("")
+	patch := client.MergeFrom(base)
 	annotations := object.GetAnnotations()
 	if annotations == nil {
 		annotations = map[string]string{}

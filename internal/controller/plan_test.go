@@ -243,6 +243,17 @@ func TestCreationsAndDeletionsAgainstGit(t *testing.T) {
 	s.expect(writtenBack)
 }
 
+func TestWritesToATerminatingObjectLeaveItDeleted(t *testing.T) {
+	s := newStory(t, "a: 1")
+	s.attempts("")
+	s.machineWrites("a: 1")
+	s.live.unstructured().SetDeletionTimestamp(new(metav1.NewTime(s.now)))
+	s.expect("Delete")
+	s.writes("a: 2", "")
+	s.expect("Delete")
+	s.expectRecords("Stored", "Stored", "Stored")
+}
+
 func TestAReplacedObjectOwesOnlyWhatDiffers(t *testing.T) {
 	s := newStory(t, "a: 1, b: 1")
 	s.writes("", "a: 1, b: 2")

@@ -13,7 +13,7 @@ import (
 // settleSome ends what it can of a ledger, and tells whether it ended anything.
 func (p *planner) settleSome(l ledger) bool {
 	for i, change := range l.changes[1:] {
-		if l.changes[i].Spec.Operation == v1alpha1.OperationDelete && change.Spec.Operation != v1alpha1.OperationCreate {
+		if l.changes[i].Spec.Operation == v1alpha1.OperationDelete && change.Spec.Operation != v1alpha1.OperationCreate && !deletes(l.changes[i], change) {
 			return settleAll(l.changes[:i+1], settlementAt(p.now, v1alpha1.ResolutionSuperseded, "Something else made the object again."))
 		}
 	}

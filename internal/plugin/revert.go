@@ -96,6 +96,9 @@ func (s *session) checkRevertible(debt *v1alpha1.Debt) error {
 // duringEmergency makes a write under one of the person's emergencies, or under one that lasts only as long.
 func (s *session) duringEmergency(ctx context.Context, person v1alpha1.Person, debt *v1alpha1.Debt, reason string, write func() error) error {
 	ref := debt.Spec.Object
+	if isNamespace(ref) && debt.Status.Operation == v1alpha1.OperationDelete {
+		return write() // Its emergency would have to be inside it.
+	}
 	own, err := s.openEmergenciesOf(ctx, person, s.emergencyNamespace(ref))
 	if err != nil {
 		return err
@@ -143,7 +146,7 @@ func (s *session) undo(ctx context.Context, debt *v1alpha1.Debt) (recorded bool,
 	case operation == v1alpha1.OperationCreate:
 		recorded, err = true, c.Delete(ctx, live, client.Preconditions{UID: new(live.GetUID())}, client.PropagationPolicy("Background"))
 	case operation == v1alpha1.OperationDelete:
-		recorded, err = true, recreate(ctx, c, ref, fields)
+		recorded, err = !isNamespace(ref), recreate(ctx, c, ref, fields)
 	case live == nil:
 		return false, wanting("%s is gone, so there is nothing to revert. Discard its debt instead", ref)
 	default:
@@ -182,7 +185,7 @@ func restoreFields(ctx context.Context, c client.Client, live *unstructured.Unst
 // discardRest ends what a revert found already undone, of which the controller will see no record.
 func (s *session) discardRest(ctx context.Context, person v1alpha1.Person, before *v1alpha1.Debt) error {
 	// If the revert did write something, the discard has to cover that too.
-	debt, err := s.awaitDebt(ctx, client.ObjectKeyFromObject(before), foldWait, func(debt *v1alpha1.Debt) bool {
+	debt, err := s.awaitDebt(ctx, client.ObjectKeyFromObject(before), foldWait/2, func(debt *v1alpha1.Debt) bool {
 		return !owes(debt) || len(debt.Status.Fields) != len(before.Status.Fields)
 	})
 	if err != nil || debt == nil || !owes(debt) {

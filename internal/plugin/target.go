@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,8 +21,10 @@ import (
 
 const (
 	// foldWait is how long the debt of a change that was just made may take to appear.
-	foldWait  = 5 * time.Second
-	pollEvery = 200 * time.Millisecond
+	foldWait = 10 * time.Second
+	// glanceWait is how much of that a command waits which only shows a debt.
+	glanceWait = 2 * time.Second
+	pollEvery  = 200 * time.Millisecond
 )
 
 // objectArgs accepts one object, as KIND/NAME or KIND NAME.
@@ -112,6 +115,11 @@ func (s *session) recordsNamespace(ref v1alpha1.ObjectReference) string {
 // directly, which also reaches the debt of a deleted namespace or kind. Where
 // there is none, the error gives exit code 1.
 func (s *session) debt(ctx context.Context, args []string) (*v1alpha1.Debt, error) {
+	return s.findDebt(ctx, args, glanceWait)
+}
+
+// findDebt has patience only where a change may just have been made.
+func (s *session) findDebt(ctx context.Context, args []string, patience time.Duration) (*v1alpha1.Debt, error) {
 	ref, err := s.object(args)
 	if err != nil {
 		return nil, err
@@ -120,7 +128,10 @@ func (s *session) debt(ctx context.Context, args []string) (*v1alpha1.Debt, erro
 	if ref.APIGroup == v1alpha1.GroupVersion.Group && ref.Kind == "Debt" {
 		key.Name = ref.Name
 	}
-	debt, err := s.awaitDebt(ctx, key, foldWait, owes)
+	debt, err := s.awaitDebt(ctx, key, 0, owes)
+	if err == nil && (debt == nil || !owes(debt)) && s.inEmergency(ctx, key.Namespace) {
+		debt, err = s.awaitDebt(ctx, key, patience, owes)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +144,7 @@ func (s *session) debt(ctx context.Context, args []string) (*v1alpha1.Debt, erro
 
 // openDebt is like debt, but a settled debt gives exit code 1 too.
 func (s *session) openDebt(ctx context.Context, args []string) (*v1alpha1.Debt, error) {
-	debt, err := s.debt(ctx, args)
+	debt, err := s.findDebt(ctx, args, foldWait)
 	switch {
 	case err != nil:
 		return nil, err
@@ -143,6 +154,14 @@ func (s *session) openDebt(ctx context.Context, args []string) (*v1alpha1.Debt, 
 		return nil, wanting("%s owes nothing: its debt is settled", debt.Spec.Object)
 	}
 	return debt, nil
+}
+
+// inEmergency tells whether an emergency in a namespace is open, or has only just ended.
+func (s *session) inEmergency(ctx context.Context, namespace string) bool {
+	emergencies, err := s.emergencies(ctx, namespace)
+	return err != nil || slices.ContainsFunc(emergencies, func(emergency v1alpha1.Emergency) bool {
+		return emergency.Spec.End.Add(foldWait).After(s.now())
+	})
 }
 
 func owes(debt *v1alpha1.Debt) bool {

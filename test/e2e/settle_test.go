@@ -261,6 +261,7 @@ kind: Secret
 metadata: {name: %[1]s, labels: {argocd.argoproj.io/secret-type: cluster}}
 stringData: {name: %[1]s, server: %[2]q, namespaces: %[1]s, config: %[3]q}`, namespace, manager.Config.Host, config))
 	harness.Must(t, err)
+	secret[0].SetNamespace(harness.ArgoCDNamespace)
 	harness.Must(t, env.ApplyObjects(t.Context(), harness.ArgoCDNamespace, secret...))
 	repo, err := env.Gitea.NewRepo(t.Context(), namespace)
 	harness.Must(t, err)
