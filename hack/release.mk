@@ -8,7 +8,7 @@ images: ## Build the images into dist/images; REPOSITORY=... pushes them too
 	@go run ./hack/release images $(RELEASE_FLAGS) $(if $(TAG),--tag='$(TAG)')
 
 try-images: ## Unpack the built images and run them as their user (Linux; uses sudo unless root)
-	go test -count=1 -tags images -run Built -v $(if $(filter 0,$(shell id -u)),,-exec 'sudo -E env "PATH=$(PATH)"') ./hack/release
+	go test -count=1 -tags $(TAGS),images -run Built -v $(if $(filter 0,$(shell id -u)),,-exec 'sudo -E env "PATH=$(PATH)"') ./hack/release
 
 dist: ## Write archives, checksums, the chart and a krew manifest into dist/release
 	@go run ./hack/release dist $(RELEASE_FLAGS) $(if $(DOWNLOAD_URL),--download-url='$(DOWNLOAD_URL)')

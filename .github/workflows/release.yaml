@@ -52,5 +52,6 @@ jobs:
         run: |
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$GH_TOKEN"
           make images REPOSITORY="$DESTINATION"
-          "$(go run ./hack/tools helm)" push dist/release/glassgate-*.tgz "oci://$DESTINATION/charts"
+          helm=$(go run ./hack/tools helm)
+          for chart in dist/release/*.tgz; do "$helm" push "$chart" "oci://$DESTINATION/charts"; done
           gh release create "$GITHUB_REF_NAME" dist/release/* --verify-tag --generate-notes

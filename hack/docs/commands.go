@@ -13,7 +13,7 @@ import (
 // commands writes a page for each program, from its own help.
 func commands(ctx context.Context, _ *toolset.Set) (files, error) {
 	// The flags are those of `make build`, so that neither links again after the other.
-	if _, err := output(exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", "bin/", "./cmd/...")); err != nil {
+	if _, err := output(exec.CommandContext(ctx, "go", "build", "-tags=kustomize_disable_go_plugin_support", "-ldflags=-s -w", "-o", "bin/", "./cmd/...")); err != nil {
 		return nil, err
 	}
 	folders, err := filepath.Glob("cmd/*")

@@ -15,6 +15,9 @@ import (
 // helmVersion is the Helm in the controller's image. It is the one that the tests run.
 const helmVersion = "v4.2.0"
 
+// buildTags are those of `make build`.
+const buildTags = "kustomize_disable_go_plugin_support"
+
 // sources supply what is packed.
 type sources interface {
 	// command returns one of glassgate's programs.
@@ -43,7 +46,7 @@ func (u upstream) goCommand(ctx context.Context, p platform, env []string, args 
 func (u upstream) command(ctx context.Context, name string, p platform) ([]byte, error) {
 	// Go links again only if the program that is there is out of date.
 	program := filepath.Join(u.tools.Root, "bin", p.os+"_"+p.arch, name)
-	if _, err := u.goCommand(ctx, p, nil, "build", "-trimpath", "-ldflags=-s -w", "-o", program, "./cmd/"+name); err != nil {
+	if _, err := u.goCommand(ctx, p, nil, "build", "-tags="+buildTags, "-trimpath", "-ldflags=-s -w", "-o", program, "./cmd/"+name); err != nil {
 		return nil, err
 	}
 	return os.ReadFile(program)

@@ -1,64 +1,56 @@
 package bench
 
 import (
-	"errors"
 	"fmt"
+	"os"
+	"strconv"
 	"strings"
 	"testing"
-	"time"
-
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
-// BenchmarkController compares the controller's peak memory with an empty log
-// and with 50,000 settled changes, and times a write's way into its debt.
-func BenchmarkController(b *testing.B) {
-	env := harness.New(b, harness.Options{Glassgate: true, Values: map[string]any{"webhook": map[string]any{"replicas": 1}}})
-	namespace, oncall := env.Namespace(b, v1alpha1.ModeEnforce), env.User(b, "oncall", "edit")
-	oncall.Run(b, "kubectl-glassgate", "open", "-n", namespace, "--reason", "INC-1").OK()
-	var slowest time.Duration
-	work := func() {
-		for range 20 {
-			start, object := time.Now(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: "fix-"}}
-			harness.Must(b, oncall.Client.Create(b.Context(), object))
-			ref := v1alpha1.ObjectReference{Kind: "ConfigMap", Namespace: namespace, Name: object.Name}
-			harness.Eventually(b, func() error {
-				return env.Client.Get(b.Context(), client.ObjectKey{Namespace: namespace, Name: ref.DebtName()}, &v1alpha1.Debt{})
-			})
-			slowest = max(slowest, time.Since(start))
-		}
+// replicaCPUSeconds is the processor time that a replica has used, from Linux's /proc.
+func replicaCPUSeconds(b *testing.B, replica *harness.Replica) (seconds float64) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", replica.PID()))
+	harness.Must(b, err)
+	const userTime, systemTime, ticksPerSecond = 13, 14, 100
+	for _, field := range strings.Fields(string(stat))[userTime : systemTime+1] {
+		ticks, err := strconv.ParseFloat(field, 64)
+		harness.Must(b, err)
+		seconds += ticks / ticksPerSecond
 	}
-	controller := env.Glassgate.Controller
-	work()
-	empty := replicaPeakMiB(b, controller)
+	return seconds
+}
 
-	const changes = 50_000
-	controller.Terminate()
-	putInEtcd(b, env, "/registry/glassgate.dev/emergencychanges/", changes, settledChange)
-	harness.Eventually(b, func() error {
-		if err := env.Client.Get(b.Context(), client.ObjectKeyFromObject(settledChange(changes-1)), &v1alpha1.EmergencyChange{}, &client.GetOptions{Raw: &metav1.GetOptions{ResourceVersion: "0"}}); err != nil {
-			return fmt.Errorf("the API server has not cached the log: %w", err)
-		}
-		return nil
-	})
-	harness.Must(b, controller.Start(b.Context()))
-	// The controller starts with a sweep of the whole log, which counts too.
+// BenchmarkControllerSize measures what the chart's requests rest on: the
+// controller idle, and in an incident that changes many Deployments.
+func BenchmarkControllerSize(b *testing.B) {
+	const debts = 200
+	env := harness.New(b, harness.Options{Glassgate: true, Values: map[string]any{"webhook": map[string]any{"replicas": 1}}})
+	controller, webhook := env.Glassgate.Controller, env.Glassgate.Webhooks[0]
+	person := env.User(b, "oncall", "cluster-admin")
+	controllerIdle, webhookIdle := replicaPeakMiB(b, controller), replicaPeakMiB(b, webhook)
+	controllerBefore, webhookBefore := replicaCPUSeconds(b, controller), replicaCPUSeconds(b, webhook)
+	made := 0
 	for b.Loop() {
-		work()
+		for range debts {
+			newImageWriter(b, env, person, v1alpha1.ModeEnforce).write(b, 1)
+		}
+		made += debts
 		harness.Eventually(b, func() error {
-			if !strings.Contains(controller.Log(), "Swept old records") {
-				return errors.New("the first sweep has not ended")
+			var list v1alpha1.DebtList
+			if err := env.Client.List(b.Context(), &list); err != nil || len(list.Items) == made {
+				return err
 			}
-			return nil
+			return fmt.Errorf("%d debts of %d", len(list.Items), made)
 		})
 	}
-	full := replicaPeakMiB(b, controller)
-	b.ReportMetric(full, "peak-MiB")
-	b.ReportMetric(full/empty, "x-empty-log")
-	b.ReportMetric(slowest.Seconds(), "slowest-debt-s")
+	b.ReportMetric(controllerIdle, "idle-MiB")
+	b.ReportMetric(webhookIdle, "webhook-idle-MiB")
+	b.ReportMetric(replicaPeakMiB(b, controller), "incident-MiB")
+	b.ReportMetric(replicaPeakMiB(b, webhook), "webhook-incident-MiB")
+	b.ReportMetric(1000*(replicaCPUSeconds(b, controller)-controllerBefore)/float64(made), "cpu-ms/debt")
+	b.ReportMetric(1000*(replicaCPUSeconds(b, webhook)-webhookBefore)/float64(made), "webhook-cpu-ms/debt")
 }

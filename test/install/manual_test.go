@@ -96,7 +96,7 @@ func TestFromNothingToEnforceAndOutAgain(t *testing.T) {
 	s.Shell("kubectl get crd debts.glassgate.dev -o yaml").OK("writeBackRequested")
 
 	// The hardest case for leaving: people are refused while the webhook is down.
-	s.upgrade("failClosed=true")
+	s.upgrade("failClosed=true,guard.enabled=true,guard.failClosed=true,guard.replicas=0")
 	s.Shell("kubectl -n glassgate-system scale deployment glassgate-webhook --replicas=0").OK()
 	s.awaitOutput(`kubectl -n shop label --overwrite configmap prices edited=$RANDOM`, "failed calling webhook")
 

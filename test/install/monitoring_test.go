@@ -124,19 +124,19 @@ func TestEveryQueriedSeriesIsExported(t *testing.T) {
 	for _, kind := range []string{"ServiceMonitor", "PrometheusRule"} {
 		s.Apply(t, "", fmt.Sprintf(operatorKind, kind, strings.ToLower(kind)))
 	}
-	s.Shell("helm install glassgate manifests/chart -n glassgate-system --create-namespace --wait --set failClosed=true").OK()
+	s.Shell("helm install glassgate manifests/chart -n glassgate-system --create-namespace --wait --set failClosed=true,guard.enabled=true,guard.replicas=1").OK()
 	s.Follow(operationsPage, "Monitoring").OK()
 	s.Shell("kubectl -n glassgate-system get servicemonitors,prometheusrules,configmaps -l release=kube-prometheus-stack -o name").
 		OK("servicemonitor", "prometheusrule", "glassgate-dashboard")
 	s.Shell(`kubectl -n glassgate-system get services -l app.kubernetes.io/name=glassgate -o jsonpath='{range .items[*]}{.metadata.name}:{.spec.ports[?(@.name=="metrics")].targetPort} {end}'`).
-		OK("glassgate-webhook:metrics", "glassgate-controller:metrics")
+		OK("glassgate-webhook:metrics", "glassgate-controller:metrics", "glassgate-guard:metrics")
 	s.Shell("kubectl label namespace shop glassgate.dev/mode=enforce").OK()
 	s.awaitOutput("kubectl glassgate doctor", "is denied")
 	s.owe()
 
 	var exported string
 	harness.Eventually(t, func() error {
-		for _, replica := range slices.Concat(s.Running("webhook"), s.Running("controller")) {
+		for _, replica := range slices.Concat(s.Running("webhook"), s.Running("controller"), s.Running("guard")) {
 			exported += scrape(t, replica.MetricsAddress)
 		}
 		if !strings.Contains(exported, `glassgate_debts{phase="Open"} 1`) {

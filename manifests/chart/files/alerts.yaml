@@ -22,6 +22,7 @@ groups:
           ) > 0 and on () up offset 15m
           or sum(increase(glassgate_webhook_decisions_total{decision="failed-open"}[15m])) > 0
           or sum(increase(glassgate_webhook_holds_total{result="failed"}[15m])) > 0
+          or sum(increase(glassgate_guard_requests_total{decision="failed-open"}[15m])) > 0
         labels: {severity: warning, namespace: "NAMESPACE"}
         annotations:
           summary: Writes have passed without glassgate's check in the last 15 minutes.

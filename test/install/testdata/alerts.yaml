@@ -68,6 +68,14 @@ tests:
       - {series: 'glassgate_webhook_holds_total{result="failed"}', values: 0x10 1x80}
     promql_expr_test:
       - {expr: *firing, eval_time: 13m, exp_samples: [{value: 1, labels: 'ALERTS{alertname="GlassgateFailingOpen", alertstate="firing", severity="warning", namespace="glassgate-system"}'}]}
+  - name: the guard runs out of time
+    interval: 1m
+    input_series:
+      - *up
+      - *leading
+      - {series: 'glassgate_guard_requests_total{decision="failed-open"}', values: 0x10 1x80}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 13m, exp_samples: [{value: 1, labels: 'ALERTS{alertname="GlassgateFailingOpen", alertstate="firing", severity="warning", namespace="glassgate-system"}'}]}
   - name: the API server refuses people
     interval: 1m
     input_series:
