@@ -13,6 +13,8 @@ import (
 	"github.com/glassgate/glassgate/hack/toolset"
 )
 
+//go:generate go run .
+
 // files holds what to write, by its path in the checkout.
 type files map[string]string
 

@@ -1,0 +1,33 @@
+package install
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestChartRefusesBadValues(t *testing.T) {
+	for values, want := range map[string]string{
+		`failclosed: true`:                               "failclosed",
+		`webhook: {replica: 3}`:                          "replica",
+		`webhook: {resources: {request: {cpu: 1}}}`:      "request",
+		`webhook: {port: 443}`:                           "port",
+		`identities: {gitops: {users: [a]}}`:             "gitops",
+		`identities: {gitOps: {users: a}}`:               "users",
+		`exemptions: [{user: [a]}]`:                      "user",
+		`writeBack: {repositories: [{secret: git}]}`:     "url",
+		`debts: {deadline: 2d}`:                          "deadline",
+		`debts: {deadline: null}`:                        "deadline",
+		`notifications: {format: teams}`:                 "format",
+		`failClosed: "false"`:                            "failClosed",
+		`tls: {existingSecret: mine}`:                    "needs tls.caBundle",
+		`tls: {existingSecret: mine, caBundle: tls.crt}`: "is not a certificate",
+		`tls: {existingSecret: mine, caBundle: "-----BEGIN CERTIFICATE----- PRIVATE KEY"}`: "private key",
+		`argocd: {url: "https://argocd.test"}`:                                             "needs argocd.tokenSecret",
+		`webhook: {hostNetwork: true}`:                                                     "the kubelet has 10250",
+	} {
+		if _, err := tryRender(t, values); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", values, err, want)
+		}
+	}
+	render(t, `{global: {any: thing}, enabled: true, webhook: {hostNetwork: true, port: 9443, resources: {limits: null}}}`)
+}
