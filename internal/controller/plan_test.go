@@ -174,6 +174,20 @@ func TestOtherWaysToBeSuperseded(t *testing.T) {
 	}
 }
 
+func TestAnAddedFieldIsSupersededWithWhatHeldIt(t *testing.T) {
+	for git, want := range map[string]string{
+		"containers: [{name: other}]": "Superseded at commit abc123",
+		"containers: [{name: app}]":   `Update; spec.containers[name=app].env[name=A]: (none) -> {"name":"A"}; Lost`,
+	} {
+		s := newStory(t, "containers: [{name: app}]")
+		s.writes("containers: [{name: app, env: [{name: A}]}]")
+		s.run(0)
+		s.gitHas(git)
+		s.machineWrites(git)
+		s.expect(want)
+	}
+}
+
 func TestALossIsLoudButOnlyOnceItIsSure(t *testing.T) {
 	s := scaled(t)
 	s.machineWrites("replicas: 2")

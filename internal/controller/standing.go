@@ -72,11 +72,15 @@ func (p *planner) superseded(e *entry) bool {
 
 // gaveWay tells a part that is not live because Git has moved on, as opposed to one that is lost.
 func (p *planner) gaveWay(e *entry, part v1alpha1.FieldChange) bool {
-	third := !fielddiff.IsOld(part, valueAt(p.live.object, part.Path))
+	path, err := fielddiff.Parse(part.Path)
+	if err != nil {
+		return false
+	}
+	// An added field that went with what held it is not simply back to absent.
+	third := !fielddiff.IsOld(part, valueAt(p.live.object, part.Path)) || !fielddiff.HasPlace(p.live.object, path)
 	if !p.git.known() {
 		return third && p.git.absent()
 	}
-	// Where Git has dropped the field, the object has fallen back on a default.
-	path, err := fielddiff.Parse(part.Path)
-	return p.inGit(e, part) == fielddiff.ThirdValue || err == nil && third && fielddiff.Agrees(p.live.object, p.git.manifest, path)
+	// Where Git has dropped the field, the object has fallen back on a default, or on nothing.
+	return p.inGit(e, part) == fielddiff.ThirdValue || third && fielddiff.Agrees(p.live.object, p.git.manifest, path)
 }

@@ -43,6 +43,19 @@ func TestAWholeIncidentWithTheEditRole(t *testing.T) {
 	i.plugin("revert", "deploy/checkout").Exits(1, "owes nothing")
 }
 
+func TestTheOnCallPage(t *testing.T) {
+	t.Parallel()
+	env.Apply(t, "", "{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {glassgate.dev/mode: enforce}}}")
+	env.Apply(t, "shop", shop)
+	i := &incident{t: t, namespace: "shop"}
+	reader := i.person("reader").NewReader(t)
+	for _, heading := range []string{"1. Say why", "2. Fix it", "3. Close it"} {
+		reader.Follow("on-call.md", heading).OK()
+	}
+	expectDebt(t, i.checkout(), "Update; spec.replicas: 2 -> 5")
+	reader.Follow("on-call.md", "4. Pay the debt within 24 hours").OK("No emergency is open", "+   5")
+}
+
 func TestOpeningAndClosing(t *testing.T) {
 	t.Parallel()
 	i := newIncident(t)
