@@ -94,6 +94,9 @@ func (a *attempt) try(ctx context.Context, p proposal) bool {
 	}
 	proof := a.source.prove(a.change, a.Changes, a.at, next)
 	if !proof.progress {
+		if f := a.source.unpaid(a.change, a.at)[0]; f.shuffled(next.object(a.change.Object).Object) && !f.shuffled(a.object().Object) {
+			a.refuse(stall(SideEffects, "%s gives %s what is live, but in another order or layout.", p.what, f.Path))
+		}
 		return false
 	}
 	if len(proof.effects) > 0 {

@@ -169,6 +169,16 @@ func (f field) conflicts(manifest map[string]any) bool {
 		fielddiff.Compare(fielddiff.Reverse(f.FieldChange), manifest) != fielddiff.Paid
 }
 
+// shuffled tells whether a manifest has the same items of a list, or the same
+// settings of a configuration file, in whatever order.
+func (f field) shuffled(manifest map[string]any) bool {
+	if want := settings(f.value); want != nil {
+		return fielddiff.Equal(want, settings(valueAt(manifest, f.path)))
+	}
+	want, got := list(f.value), list(valueAt(manifest, f.path))
+	return len(want) > 0 && len(want) == len(got) && !slices.ContainsFunc(want, func(item any) bool { return !has(got, item) })
+}
+
 func (f field) applyTo(manifest map[string]any) error {
 	if f.value == nil {
 		fielddiff.Remove(manifest, f.path)

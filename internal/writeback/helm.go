@@ -115,9 +115,12 @@ func (a *attempt) solve(ctx context.Context, file render.File) (set []string, er
 		}
 		v := valueFile{a, chart, file, values}
 		works := func(g guess) bool {
+			told := a.nearest
 			ok := ctx.Err() == nil && a.try(ctx, proposal{"Setting " + g.String(), func() (render.Workspace, error) { return v.with(g) }})
 			if ok {
 				set = append(set, g.String())
+			} else if g.score < likely && a.nearest != nil && a.nearest.Reason == NoProvableEdit {
+				a.nearest = told // That a long shot breaks the chart is no news.
 			}
 			return ok
 		}

@@ -76,6 +76,7 @@ func guessValues(values map[string]any, references []string, c Change, object re
 		g.scalars(name, old, f.value)
 		g.image(name, text(old), text(f.value))
 		g.pasted(object.Object, f)
+		g.printed(name, old, f.value)
 		g.items(name, list(old), list(f.value))
 		g.variable(f, old)
 		if old == nil || f.value == nil {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/writeback/yamledit"
 )
 
 // pasted guesses maps and lists that are pasted into the field, or into
@@ -43,6 +44,32 @@ func (g *guesser) pasted(object map[string]any, f field) {
 					g.add(s, part, name, noEvidence-penalty-1)
 				}
 			}
+		}
+	}
+}
+
+// settings reads a text that is a YAML or JSON mapping, or returns nil.
+func settings(value any) map[string]any {
+	documents, _ := yamledit.Documents([]byte(text(value)))
+	if len(documents) != 1 {
+		return nil
+	}
+	return mapping(documents[0])
+}
+
+// printed guesses a map that is printed as a configuration file.
+func (g *guesser) printed(name words, old, value any) {
+	was, is := settings(old), settings(value)
+	if was == nil || is == nil {
+		return
+	}
+	changes := fielddiff.Diff(map[string]any{"v": was}, map[string]any{"v": is})
+	for _, s := range g.slots {
+		if mapping(s.old) == nil || !overlaps(s.old, was) {
+			continue
+		}
+		if holder := (map[string]any{"v": clone(withoutNulls(s.old))}); fielddiff.Apply(holder, changes...) == nil {
+			g.add(s, holder["v"], name, sameValue)
 		}
 	}
 }
@@ -91,8 +118,14 @@ func (g *guesser) items(name words, old, value []any) {
 	for _, s := range g.slots {
 		if own := list(s.old); s.old == nil || own != nil && !slices.ContainsFunc(own, func(item any) bool { return !has(old, item) }) {
 			kept := slices.DeleteFunc(append([]any{}, value...), func(item any) bool { return !has(own, item) && !has(added, item) })
-			if len(kept)+len(own) > 0 {
-				g.add(s, kept, name, min(len(own), 1)*sameValue+1)
+			// A list that is empty is meant for additions. One that is not would have to be copied whole.
+			switch {
+			case len(own) > 0:
+				g.add(s, kept, name, someEvidence+len(removed))
+			case len(kept) > 0 && g.context.score(s.path, name, noEvidence) > 0:
+				g.add(s, kept, name, someEvidence+1)
+			case len(kept) > 0:
+				g.add(s, kept, name, noEvidence)
 			}
 		}
 	}

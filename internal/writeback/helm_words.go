@@ -71,11 +71,17 @@ func (p valuePath) words() (all, last words) {
 	return wordsOf(keys...), last
 }
 
+const (
+	baseScore = 20
+	// likely is the score of a value that has both the field's name and its content.
+	likely = baseScore + sameValue + 2
+)
+
 // score ranks a value as the one behind a field of some name. With neither
 // evidence nor a word of that name, it is not above 0.
 func (w words) score(path valuePath, name words, evidence int) int {
 	all, last := path.words()
-	score, named := 20+evidence, false
+	score, named := baseScore+evidence, false
 	for word := range all {
 		switch {
 		case name[word] && last[word]:
@@ -87,7 +93,7 @@ func (w words) score(path valuePath, name words, evidence int) int {
 		}
 	}
 	if !named && evidence < someEvidence {
-		return min(score-40, 0)
+		return min(score-2*baseScore, 0)
 	}
 	return max(score, 1)
 }
