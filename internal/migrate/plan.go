@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 )
 
 const examples = 5
@@ -118,8 +117,7 @@ func (m *Migration) wouldLose(ctx context.Context, object *unstructured.Unstruct
 	if err := m.limiter.Wait(ctx); err != nil {
 		return nil, err
 	}
-	after, err := m.quiet.Resource(m.resource(version)).Namespace(object.GetNamespace()).Patch(ctx, object.GetName(),
-		types.MergePatchType, patchFor(object, nil), metav1.PatchOptions{FieldManager: fieldManager, DryRun: []string{metav1.DryRunAll}})
+	after, err := m.patch(ctx, object, nil, metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
 	switch {
 	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
 		// Somebody else has stored it anew, or deleted it.

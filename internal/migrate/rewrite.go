@@ -32,19 +32,14 @@ func passing(err error) bool {
 }
 
 // rewrite has one object stored anew, with its managedFields at the storage
-// version. It returns the fields whose owner it could not find.
+// version. It returns the fields whose owner it could not keep.
 func (m *Migration) rewrite(ctx context.Context, object *unstructured.Unstructured) (untraced []string, err error) {
 	for attempt := range mostWrites {
 		if err := m.limiter.Wait(ctx); err != nil {
 			return nil, err
 		}
-		current, err := m.prepare(ctx, object, attempt > 0)
-		done := false
-		if err == nil {
-			var fields []string
-			done, fields, err = m.write(ctx, current)
-			untraced = append(untraced, fields...)
-		}
+		done, fields, err := m.attempt(ctx, object, attempt > 0)
+		untraced = append(untraced, fields...)
 		switch {
 		case done, apierrors.IsNotFound(err):
 			return untraced, nil
@@ -55,27 +50,51 @@ func (m *Migration) rewrite(ctx context.Context, object *unstructured.Unstructur
 	return nil, fmt.Errorf("other writers came between the read and the write %d times", mostWrites)
 }
 
-// prepare returns the object as it is just before the write.
-func (m *Migration) prepare(ctx context.Context, object *unstructured.Unstructured, stale bool) (_ *unstructured.Unstructured, err error) {
+// attempt makes one write, which changes nothing but managedFields.
+//
+// An object may lack defaults of the storage version. A write there would add
+// them, which admission takes for a person's edit: it is denied in a managed
+// namespace, and a debt in an emergency. A write at the version that the object
+// is stored at adds none, and nor does one to status. Once stored anew, it is
+// read with the defaults.
+func (m *Migration) attempt(ctx context.Context, object *unstructured.Unstructured, stale bool) (done bool, untraced []string, err error) {
 	if stale {
 		if object, err = m.get(ctx, object, m.storage); err != nil {
-			return nil, err
+			return false, nil, err
 		}
 	}
 	if !m.lacksDefaults(object.Object, m.storage) {
-		return object, nil
+		return m.write(ctx, object, object)
 	}
-	if err := m.storeUnchanged(ctx, object); err != nil {
-		return nil, err
+	for _, version := range m.served {
+		view, err := m.get(ctx, object, version)
+		if err != nil || view.GetResourceVersion() != object.GetResourceVersion() {
+			return false, nil, err
+		}
+		if m.holdsAll(view, version, object) && !m.lacksDefaults(view.Object, version) {
+			return m.write(ctx, object, view)
+		}
 	}
-	if err := m.limiter.Wait(ctx); err != nil {
-		return nil, err
+	if m.statusKeepsOwners(ctx, object) {
+		_, err := m.patch(ctx, object, nil, metav1.PatchOptions{}, "status")
+		return false, nil, err
 	}
-	return m.get(ctx, object, m.storage)
+	return m.write(ctx, object, object)
 }
 
-// write makes one write at the storage version, which changes nothing but managedFields.
-func (m *Migration) write(ctx context.Context, object *unstructured.Unstructured) (done bool, untraced []string, err error) {
+// statusKeepsOwners tries a write to status as a dry run. Such a write cannot set
+// managedFields, and some API servers clear them if a default is a field that a
+// manager's version lacks.
+func (m *Migration) statusKeepsOwners(ctx context.Context, object *unstructured.Unstructured) bool {
+	if !m.hasStatus || m.limiter.Wait(ctx) != nil {
+		return false
+	}
+	after, err := m.patch(ctx, object, nil, metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}, "status")
+	return err == nil && len(after.GetManagedFields()) >= len(object.GetManagedFields())
+}
+
+// write moves the object's managedFields, in a write at the version of one of its views.
+func (m *Migration) write(ctx context.Context, object, view *unstructured.Unstructured) (done bool, untraced []string, err error) {
 	var entries []metav1.ManagedFieldsEntry
 	if !m.clean(object) {
 		owners, err := ownersOf(object)
@@ -89,41 +108,18 @@ func (m *Migration) write(ctx context.Context, object *unstructured.Unstructured
 			return false, nil, err
 		}
 	}
-	after, err := m.patch(ctx, object, m.storage, entries)
+	after, err := m.patch(ctx, view, entries, metav1.PatchOptions{})
 	if err != nil {
 		return false, nil, err
 	}
-	if lost := missing(object.Object, after.Object); len(lost) > 0 {
+	if lost := missing(view.Object, after.Object); len(lost) > 0 {
 		return false, nil, Refusal(fmt.Sprintf("stopped, because something in admission removed %s from %s when it was written. Any write to these objects would do the same",
 			strings.Join(lost, ", "), nameOf(object)))
 	}
+	if len(entries) > 0 && entries[0].Manager != "" && len(after.GetManagedFields()) == 0 {
+		untraced = []string{"every field, because the object does not fit its schema's types"}
+	}
 	return m.clean(after), untraced, nil
-}
-
-// storeUnchanged is for an object that lacks defaults of the storage version. A
-// write there would add them, which admission takes for a person's edit: it is
-// denied in a managed namespace, and a debt in an emergency. A write to status,
-// or at the version that the object is stored at, adds none. Once stored anew,
-// the object is read with the defaults.
-//
-// Where neither way is open, it leaves the object to the ordinary write.
-func (m *Migration) storeUnchanged(ctx context.Context, object *unstructured.Unstructured) error {
-	if m.hasStatus {
-		if _, err := m.patch(ctx, object, m.storage, nil, "status"); !apierrors.IsForbidden(err) {
-			return err
-		}
-	}
-	for _, version := range m.served {
-		view, err := m.get(ctx, object, version)
-		if err != nil {
-			return err
-		}
-		if view.GetResourceVersion() == object.GetResourceVersion() && m.holdsAll(view, version, object) && !m.lacksDefaults(view.Object, version) {
-			_, err := m.patch(ctx, view, version, nil)
-			return err
-		}
-	}
-	return nil
 }
 
 // holdsAll tells whether an object's view at a version has all that is stored.
@@ -153,10 +149,10 @@ func (m *Migration) get(ctx context.Context, object *unstructured.Unstructured, 
 	return read, err
 }
 
-func (m *Migration) patch(ctx context.Context, object *unstructured.Unstructured, version string, entries []metav1.ManagedFieldsEntry, subresource ...string) (after *unstructured.Unstructured, err error) {
+func (m *Migration) patch(ctx context.Context, object *unstructured.Unstructured, entries []metav1.ManagedFieldsEntry, options metav1.PatchOptions, subresource ...string) (after *unstructured.Unstructured, err error) {
+	options.FieldManager = fieldManager
 	err = retry.OnError(patience, passing, func() error {
-		after, err = m.objects(version, object).Patch(ctx, object.GetName(), types.MergePatchType,
-			patchFor(object, entries), metav1.PatchOptions{FieldManager: fieldManager}, subresource...)
+		after, err = m.objects(object.GroupVersionKind().Version, object).Patch(ctx, object.GetName(), types.MergePatchType, patchFor(object, entries), options, subresource...)
 		return err
 	})
 	return after, err

@@ -25,7 +25,7 @@ type Result struct {
 	Rewritten int
 	// Failures has an error for each object that could not be rewritten.
 	Failures []error
-	// Untraced counts the objects by converted fields whose owner could not be found.
+	// Untraced counts the objects by the fields whose owner could not be kept.
 	Untraced Tally
 	// Writers counts the objects by the managers that have written at another version since.
 	Writers Tally

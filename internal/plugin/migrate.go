@@ -75,7 +75,7 @@ func (s *session) migrate(ctx context.Context, name string, options migrate.Opti
 	s.printPlan(name, plan, options.Rate)
 	if len(plan.Lost) > 0 {
 		s.printTally("Objects would lose these fields, which "+plan.Storage+" has no place for:", plan.Lost)
-		return wanting("a rewrite would lose data, so nothing was changed. Add the fields to %s, or move their values first. A version that is not served must be served for that", plan.Storage)
+		return wanting("a rewrite would lose data, so nothing was changed. Add the fields to %[1]s, or apply those objects at %[1]s with the values moved or given up", plan.Storage)
 	}
 	if !yes {
 		s.printf("Nothing was changed. To carry this out:\n  %s\n", s.suggest("", "migrate", name, "--yes"))
@@ -85,7 +85,7 @@ func (s *session) migrate(ctx context.Context, name string, options migrate.Opti
 	for _, failure := range result.Failures {
 		s.printf("Not rewritten: %s\n", safetext.Line(failure.Error()))
 	}
-	s.printTally("Warning: the owners of these converted fields could not be found, so they have none now:", result.Untraced)
+	s.printTally("Warning: these fields have no owner in managedFields now:", result.Untraced)
 	if err != nil {
 		return err
 	}

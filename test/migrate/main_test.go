@@ -29,8 +29,8 @@ func TestMain(m *testing.M) {
 
 // version is one version of a test's CRD. Spec holds the properties of its spec, as flow YAML.
 type version struct {
-	name, spec               string
-	storage, hidden, subless bool
+	name, spec      string
+	storage, hidden bool
 }
 
 const sized = `size: {type: integer}, colour: {type: string}`
@@ -52,12 +52,8 @@ func (w *widgets) define(versions ...version) {
 	w.t.Helper()
 	var items []string
 	for _, v := range versions {
-		subresources := "{status: {}}"
-		if v.subless {
-			subresources = "{}"
-		}
-		items = append(items, fmt.Sprintf(`{name: %s, served: %v, storage: %v, subresources: %s, schema: {openAPIV3Schema: {type: object, properties: {
-			spec: {type: object, properties: {%s}}, status: {type: object, properties: {phase: {type: string}}}}}}}`, v.name, !v.hidden, v.storage, subresources, v.spec))
+		items = append(items, fmt.Sprintf(`{name: %s, served: %v, storage: %v, subresources: {status: {}}, schema: {openAPIV3Schema: {type: object, properties: {
+			spec: {type: object, properties: {%s}}, status: {type: object, properties: {phase: {type: string}}}}}}}`, v.name, !v.hidden, v.storage, v.spec))
 	}
 	w.env.Apply(w.t, "", strings.ReplaceAll(fmt.Sprintf(`
 apiVersion: apiextensions.k8s.io/v1

@@ -66,6 +66,18 @@ func TestItRefusesToLoseData(t *testing.T) {
 	}
 }
 
+// A write to status would make the API server clear managedFields here.
+func TestOwnersOutliveADefaultThatTheirVersionLacks(t *testing.T) {
+	t.Parallel()
+	w := newWidgets(t, env, "")
+	w.start(sized)
+	w.fill(1)
+	w.define(version{name: "v1alpha1", spec: sized, hidden: true}, version{name: "v1", spec: sized + `, mode: {type: string, default: fast}`, storage: true})
+
+	w.migrate("--yes").OK("1 rewritten")
+	same(t, "owners", map[string]string{"git v1": "{spec:{size}}"}, owners(w.get("v1", "w0")))
+}
+
 func TestItRepairsManagersOfAVersionThatIsGone(t *testing.T) {
 	t.Parallel()
 	w := newWidgets(t, env, "")
