@@ -114,14 +114,16 @@ func (a *attempt) solve(ctx context.Context, file render.File) (set []string, er
 			return err
 		}
 		v := valueFile{a, chart, file, values}
+		tried := 0
 		works := func(g guess) bool {
 			told := a.nearest
 			ok := ctx.Err() == nil && a.try(ctx, proposal{"Setting " + g.String(), func() (render.Workspace, error) { return v.with(g) }})
 			if ok {
 				set = append(set, g.String())
-			} else if g.score < likely && a.nearest != nil && a.nearest.Reason == NoProvableEdit {
+			} else if (g.score < likely || tried > 0) && a.nearest != nil && a.nearest.Reason == NoProvableEdit {
 				a.nearest = told // That a long shot breaks the chart is no news.
 			}
+			tried++
 			return ok
 		}
 		guesses := guessValues(values, chart.References, a.change, a.object(), f)

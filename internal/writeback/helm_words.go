@@ -73,8 +73,8 @@ func (p valuePath) words() (all, last words) {
 
 const (
 	baseScore = 20
-	// likely is the score of a value that has both the field's name and its content.
-	likely = baseScore + sameValue + 2
+	// likely is the score of a value that is named after the field, and after nothing else.
+	likely = baseScore + 4
 )
 
 // score ranks a value as the one behind a field of some name. With neither
