@@ -114,14 +114,19 @@ func policyInput(under *v1alpha1.Emergency, write *decide.Write, fields []v1alph
 	}
 }
 
-// limitEmergency applies the policy to an emergency that a person creates, as the plugin does.
+// limitEmergency applies the policy to an emergency that a person creates, as the
+// plugin does, or that the CRD guard creates in their name.
 func (w *webhook) limitEmergency(ctx context.Context, request *review.Request) admissionv1.AdmissionResponse {
 	var emergency v1alpha1.Emergency
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(request.Object, &emergency); err != nil {
 		return forbid(safetext.Line("this is not an Emergency: " + err.Error()))
 	}
+	person := request.User
+	if person.Name == "system:serviceaccount:"+w.namespace+":glassgate-guard" {
+		person = emergency.Spec.Person
+	}
 	c := &call{webhook: w, request: request, mode: enforce, write: &decide.Write{
-		Time: w.now(), Person: request.User, Object: emergency.Spec.Object, Operation: v1alpha1.OperationUpdate,
+		Time: w.now(), Person: person, Object: emergency.Spec.Object, Operation: v1alpha1.OperationUpdate,
 	}}
 	// An error does not refuse it: the policy is asked again about each write.
 	if c.verdict.Denial, _ = w.policy.check(ctx, &emergency, c.write, nil); c.verdict.Denial == nil {

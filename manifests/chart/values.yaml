@@ -132,7 +132,7 @@ guard:
   # The API groups whose objects the guard may list, beside those that the view role covers.
   apiGroups: []
   # The hooks' service accounts that may store receipts, each as NAMESPACE/NAME.
-  receiptWriters: []
+  receiptWriters: [glassgate-hooks/glassgate-compat]
   # A ConfigMap with more rules, as the gate's --policy takes them.
   policyConfigMap: ""
   # A ConfigMap whose key `config.yaml` holds the gate's waivers and severities.

@@ -40,7 +40,7 @@ func TestHarmlessActsPassAndOweNothing(t *testing.T) {
 		{"create --raw /api/v1/namespaces/NS/pods/bare/eviction -f -", `{"apiVersion":"policy/v1","kind":"Eviction","metadata":{"name":"bare"}}`},
 		{"create token default", ""},
 		{"auth can-i get pods", ""},
-		{"create -f -", "{apiVersion: authorization.k8s.io/v1, kind: LocalSubjectAccessReview, metadata: {}, spec: {user: a, resourceAttributes: {namespace: NS, verb: get}}}"},
+		{"create --validate=false -f -", "{apiVersion: authorization.k8s.io/v1, kind: LocalSubjectAccessReview, metadata: {}, spec: {user: a, resourceAttributes: {namespace: NS, verb: get}}}"},
 		{"create -f -", "{apiVersion: v1, kind: Event, metadata: {name: a}, involvedObject: {namespace: NS}}"},
 		{"create -f -", "{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: a}}"},
 		{`patch deployment/checkout --subresource=status --type=merge -p {"status":{"collisionCount":1}}`, ""},

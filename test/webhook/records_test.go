@@ -135,9 +135,7 @@ func (s *scene) emergency(name, person string, length time.Duration) string {
 func testPeopleWriteOnlyTheirOwnName(t *testing.T) {
 	s := newScene(t, v1alpha1.ModeEnforce)
 	colleague, admin := s.person("colleague", "edit"), env.User(t, "platform", "cluster-admin")
-	create := func(who *harness.Identity, manifest string) harness.Result {
-		return s.pipe(who, strings.ReplaceAll(manifest, "\t", " "), "create")
-	}
+	create := func(who *harness.Identity, manifest string) harness.Result { return s.pipe(who, manifest, "create") }
 	for _, who := range []*harness.Identity{colleague, admin, env.ServiceAccount(t, s.ns, "tenant", "edit")} {
 		create(who, s.emergency("a", "oncall", time.Hour)).Exits(1, "in your own name, which is "+who.Name)
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"sigs.k8s.io/yaml"
 
@@ -93,6 +94,9 @@ func TestRegoLimitsEmergencies(t *testing.T) {
 	s.oncall = s.person("oncall", "edit", "sre")
 	open := s.kubectl("glassgate", "open", "--reason", "because")
 	open.Exits(max(open.Code, 1), "start the reason with a ticket")
+	guard := env.ServiceAccount(t, harness.SystemNamespace, "glassgate-guard", "edit")
+	s.pipe(guard, s.emergency("a", "colleague", time.Hour), "create").Exits(1, "only sre may declare one")
+	s.pipe(guard, s.emergency("a", "colleague, groups: [sre]", time.Hour), "create", "--dry-run=server").OK()
 	equal(t, "emergencies", len(s.emergencies()), 0)
 
 	s.open("INC-1")

@@ -23,6 +23,9 @@ webhooks:
     rules:
       - {apiGroups: [apiextensions.k8s.io], apiVersions: [v1], resources: [customresourcedefinitions], operations: [UPDATE, DELETE], scope: Cluster}
     matchConditions:
+      {{- /* The sync that repairs a guard that is down may bring glassgate's own CRDs. */}}
+      - name: not-glassgate
+        expression: request.operation == 'DELETE' || oldObject.spec.group != 'glassgate.dev'
       {{- /* A sync that changes nothing, a finalizer and a renewed CA never wait for the guard, even if it fails closed. */}}
       - name: matters
         expression: >-

@@ -52,7 +52,7 @@ webhooks:
       - {apiGroups: [glassgate.dev], apiVersions: [v1alpha1], resources: [emergencies], operations: [CREATE], scope: Namespaced}
     matchConditions:
       - name: person
-        expression: {{ include "glassgate.isPerson" . | quote }}
+        expression: {{ printf "%s || request.userInfo.?username.orValue('') == 'system:serviceaccount:%s:glassgate-guard'" (include "glassgate.isPerson" .) .Release.Namespace | quote }}
   {{- end }}
   {{- range $name, $scope := dict "git-wins" "Namespaced" "git-wins-labelled" "Cluster" }}
   - name: {{ $name }}.glassgate.dev
