@@ -25,7 +25,7 @@ func (g *gatherer) validateCustomResource(ctx context.Context, it *item, s *crdS
 	}
 	content := runtime.DeepCopyJSON(it.object.Object)
 	unknownMetadata, metadataErrs := checkMetadata(content, it.facts.Namespace != "")
-	it.facts.UnknownFields = append(unknownMetadata, next.Prune(content)...)
+	it.facts.UnknownFields = slices.Concat(unknownMetadata, next.Prune(content))
 	if storage, err := s.next.Schema(s.next.Storage()); err == nil && storage != next && !s.next.Webhook() {
 		it.facts.UnstoredFields = slices.DeleteFunc(storage.PruneValues(runtime.DeepCopyJSON(content)), crd.InStatus)
 	}

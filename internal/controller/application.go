@@ -35,7 +35,8 @@ func (g *gitReader) fetchSnapshot(ctx context.Context, ref v1alpha1.ApplicationR
 	var err error
 	if g.now().Sub(previous.refreshed) >= refreshEvery {
 		next.refreshed = g.now()
-		next.application, err = within(ctx, ref, g.argo.Refresh)
+		// A refresh that fails is no reason not to read what Argo CD has already.
+		next.application, _ = within(ctx, ref, g.argo.Refresh)
 	}
 	if next.application == nil {
 		if next.application, err = within(ctx, ref, g.argo.Get); err != nil {

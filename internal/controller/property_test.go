@@ -51,6 +51,27 @@ func (s *story) crash(releases int) {
 	}
 }
 
+// drawWrite makes a write that may fail, after which the controller may run or crash.
+func drawWrite(t *rapid.T, s *story) {
+	s.now = s.now.Add(time.Duration(rapid.IntRange(0, 1).Draw(t, "pause")) * inFlight)
+	if s.live.object != nil && rapid.Bool().Draw(t, "status update") {
+		s.live.object = s.stamp(s.live.object)
+	}
+	after := drawDeployment(t)
+	if (after == nil) == (s.live.object == nil) && len(fielddiff.Diff(s.live.object, after)) == 0 {
+		return
+	}
+	if store := s.admit(after); rapid.IntRange(0, 3).Draw(t, "fails") < 3 {
+		store()
+	}
+	switch rapid.IntRange(0, 2).Draw(t, "controller") {
+	case 1:
+		s.run(0)
+	case 2:
+		s.crash(rapid.IntRange(0, 2).Draw(t, "releases"))
+	}
+}
+
 // Whatever is written, fails or crashes, the debt leads from the object as it was to the live one.
 func TestTheDebtIsTheDifferenceFromBefore(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
@@ -58,23 +79,7 @@ func TestTheDebtIsTheDifferenceFromBefore(t *testing.T) {
 		s.live.object = s.stamp(drawDeployment(t))
 		before := s.live.object
 		for range rapid.IntRange(1, 8).Draw(t, "writes") {
-			s.now = s.now.Add(time.Duration(rapid.IntRange(0, 1).Draw(t, "pause")) * inFlight)
-			if s.live.object != nil && rapid.Bool().Draw(t, "status update") {
-				s.live.object = s.stamp(s.live.object)
-			}
-			after := drawDeployment(t)
-			if (after == nil) == (s.live.object == nil) && len(fielddiff.Diff(s.live.object, after)) == 0 {
-				continue
-			}
-			if store := s.admit(after); rapid.IntRange(0, 3).Draw(t, "fails") < 3 {
-				store()
-			}
-			switch rapid.IntRange(0, 2).Draw(t, "controller") {
-			case 1:
-				s.run(0)
-			case 2:
-				s.crash(rapid.IntRange(0, 2).Draw(t, "releases"))
-			}
+			drawWrite(t, s)
 		}
 		s.run(inFlight)
 		s.run(0)

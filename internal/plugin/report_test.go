@@ -25,11 +25,11 @@ func TestParseSince(t *testing.T) {
 }
 
 func TestACSVCellStaysText(t *testing.T) {
-	for cell, want := range map[string]string{
-		"=1+1": "'=1+1", " @SUM(A1)": "' @SUM(A1)", "-2": "'-2", "＝1": "'＝1", "\t=1": `\t=1`, "a=b": "a=b", "障害": "障害", "": "",
+	for _, c := range []struct{ cell, want string }{
+		{"=1+1", "'=1+1"}, {" @SUM(A1)", "' @SUM(A1)"}, {"-2", "'-2"}, {"＝1", "'＝1"}, {"\t=1", `\t=1`}, {"a=b", "a=b"}, {"障害", "障害"}, {"", ""},
 	} {
-		if got := csvText(cell); got != want {
-			t.Errorf("%q gives %q, want %q", cell, got, want)
+		if got := csvText(c.cell); got != c.want {
+			t.Errorf("%q gives %q, want %q", c.cell, got, c.want)
 		}
 	}
 }

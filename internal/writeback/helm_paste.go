@@ -21,28 +21,33 @@ func (g *guesser) pasted(object map[string]any, f field) {
 		if scalar(was) || scalar(is) || holder[depth-1].IsItem() && depth == len(f.path) {
 			continue
 		}
-		name := fieldName(holder)
-		// Something large, such as a container, is seldom one value.
-		penalty := (len(f.path) - depth) / 2
-		for _, s := range g.slots {
-			switch {
-			case vacant(s.old) && fits(s.old, is):
-				if part, ok := within(nil, f, depth); ok && f.value != nil {
-					g.add(s, part, name, noEvidence-penalty)
-				}
-				// A template can have a default, which any value replaces whole.
-				if g.context.score(s.path, name, noEvidence) > 0 && is != nil {
-					g.add(s, is, name, noEvidence-penalty-1)
-				}
-			case scalar(s.old) || !fits(s.old, was) || !fits(s.old, is):
-			case overlaps(s.old, was):
-				if part, ok := within(s.old, f, depth); ok {
-					g.add(s, part, name, someEvidence-penalty)
-				}
-			case g.context.score(s.path, name, noEvidence) > 0:
-				if part, ok := within(s.old, f, depth); ok {
-					g.add(s, part, name, noEvidence-penalty-1)
-				}
+		g.pastedAt(f, depth, was, is)
+	}
+}
+
+// pastedAt guesses the values behind the holder of a field, which is depth steps into its path.
+func (g *guesser) pastedAt(f field, depth int, was, is any) {
+	name := fieldName(f.path[:depth])
+	// Something large, such as a container, is seldom one value.
+	penalty := (len(f.path) - depth) / 2
+	for _, s := range g.slots {
+		switch {
+		case vacant(s.old) && fits(s.old, is):
+			if part, ok := within(nil, f, depth); ok && f.value != nil {
+				g.add(s, part, name, noEvidence-penalty)
+			}
+			// A template can have a default, which any value replaces whole.
+			if g.context.score(s.path, name, noEvidence) > 0 && is != nil {
+				g.add(s, is, name, noEvidence-penalty-1)
+			}
+		case scalar(s.old) || !fits(s.old, was) || !fits(s.old, is):
+		case overlaps(s.old, was):
+			if part, ok := within(s.old, f, depth); ok {
+				g.add(s, part, name, someEvidence-penalty)
+			}
+		case g.context.score(s.path, name, noEvidence) > 0:
+			if part, ok := within(s.old, f, depth); ok {
+				g.add(s, part, name, noEvidence-penalty-1)
 			}
 		}
 	}

@@ -134,11 +134,11 @@ func (p platform) doctorChecksArgoCD() {
 func (p platform) deployWithArgoCD() {
 	t, ctx := p.t, p.t.Context()
 	chart := map[string]string{}
-	harness.Must(t, fs.WalkDir(os.DirFS(p.Reader.Dir), "manifests/chart", func(path string, entry fs.DirEntry, err error) error {
+	harness.Must(t, fs.WalkDir(os.DirFS(p.Dir), "manifests/chart", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		content, err := os.ReadFile(filepath.Join(p.Reader.Dir, path))
+		content, err := os.ReadFile(filepath.Join(p.Dir, path))
 		chart[path] = string(content)
 		return err
 	}))

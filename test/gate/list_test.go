@@ -35,7 +35,7 @@ func TestLongLists(t *testing.T) {
 	}
 	s.do(true, objects.String())
 
-	type fault func(r *http.Request, real http.RoundTripper) (*http.Response, error)
+	type fault func(r *http.Request, server http.RoundTripper) (*http.Response, error)
 	run := func(ctx context.Context, manifests string, onThirdPage fault) (compat.Report, int64) {
 		var lists atomic.Int64
 		config := rest.CopyConfig(env.Config)

@@ -114,7 +114,7 @@ func TestDoctor(t *testing.T) {
 }
 
 func diagnose(t *testing.T, s *site, f fault) {
-	machine := s.Identity.NewReader(t)
+	machine := s.NewReader(t)
 	// Causes and cures take a moment to have effect.
 	await := func(checks []string, says string) (result harness.Result) {
 		harness.Eventually(t, func() error {

@@ -143,7 +143,7 @@ func TestOwnCertificateAndItsRenewal(t *testing.T) {
 	s.Follow(operationsPage, "Certificates").OK()
 	s.edit().Exits(1, "is managed by Git")
 
-	renewed, err := os.ReadFile(filepath.Join(s.Reader.Dir, "tls.crt"))
+	renewed, err := os.ReadFile(filepath.Join(s.Dir, "tls.crt"))
 	harness.Must(t, err)
 	trust := &tls.Config{RootCAs: x509.NewCertPool(), ServerName: "glassgate-webhook." + home + ".svc"}
 	trust.RootCAs.AppendCertsFromPEM(renewed)

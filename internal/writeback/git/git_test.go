@@ -125,40 +125,42 @@ func open(t *testing.T, remote Remote) *Clone {
 
 func TestCommitAndPush(t *testing.T) {
 	for name, serve := range map[string]func(*testing.T, string) Remote{"https": overHTTPS, "ssh": overSSH} {
-		t.Run(name, func(t *testing.T) {
-			repo, ctx := repository(t), t.Context()
-			c := open(t, serve(t, repo))
-			if err := c.Checkout(ctx, must(c.FetchBranch(ctx, "trunk"))); err != nil {
-				t.Fatal(err)
-			}
-			first := must(c.Commit(ctx, map[string][]byte{"a": []byte("2\n"), "b": nil, "-c*": []byte("3\n")}, "Fix $(it)"))
-			if err := c.Push(ctx, "fix", first, ""); err != nil {
-				t.Fatal(err)
-			}
-			if got := person(t, repo, "git diff --name-status trunk fix"); got != "A\t-c*\nM\ta\nD\tb" {
-				t.Errorf("the branch changes:\n%s", got)
-			}
-			if string(must(os.ReadFile(filepath.Join(c.Folder, "a")))) != "1\n" {
-				t.Error("the commit changed the checkout")
-			}
-			if untouched, message, err := c.Untouched(ctx, must(c.FetchBranch(ctx, "fix"))); !untouched || message != "Fix $(it)" {
-				t.Errorf("our own commit: %v, %q, %v", untouched, message, err)
-			}
+		t.Run(name, func(t *testing.T) { commitAndPush(t, serve) })
+	}
+}
 
-			theirs := person(t, repo, "git checkout -q fix; echo 4 >a; git commit -qa --amend --no-edit; git checkout -q trunk; git rev-parse fix")
-			second := must(c.Commit(ctx, map[string][]byte{"a": []byte("5\n")}, "Again"))
-			for _, push := range [][2]string{{second, first}, {second, ""}, {"", first}} {
-				if err := c.Push(ctx, "fix", push[0], push[1]); !errors.Is(err, ErrRace) || person(t, repo, "git rev-parse fix") != theirs {
-					t.Errorf("pushing %q over a person's commit: %v", push, err)
-				}
-			}
-			if untouched, _, _ := c.Untouched(ctx, must(c.FetchBranch(ctx, "fix"))); untouched {
-				t.Error("an amended commit counts as untouched")
-			}
-			if err := c.Push(ctx, "fix", "", theirs); err != nil || must(c.Refs(ctx)).Tip("fix") != "" {
-				t.Errorf("deleting the branch: %v", err)
-			}
-		})
+func commitAndPush(t *testing.T, serve func(*testing.T, string) Remote) {
+	repo, ctx := repository(t), t.Context()
+	c := open(t, serve(t, repo))
+	if err := c.Checkout(ctx, must(c.FetchBranch(ctx, "trunk"))); err != nil {
+		t.Fatal(err)
+	}
+	first := must(c.Commit(ctx, map[string][]byte{"a": []byte("2\n"), "b": nil, "-c*": []byte("3\n")}, "Fix $(it)"))
+	if err := c.Push(ctx, "fix", first, ""); err != nil {
+		t.Fatal(err)
+	}
+	if got := person(t, repo, "git diff --name-status trunk fix"); got != "A\t-c*\nM\ta\nD\tb" {
+		t.Errorf("the branch changes:\n%s", got)
+	}
+	if string(must(os.ReadFile(filepath.Join(c.Folder, "a")))) != "1\n" {
+		t.Error("the commit changed the checkout")
+	}
+	if untouched, message, err := c.Untouched(ctx, must(c.FetchBranch(ctx, "fix"))); !untouched || message != "Fix $(it)" {
+		t.Errorf("our own commit: %v, %q, %v", untouched, message, err)
+	}
+
+	theirs := person(t, repo, "git checkout -q fix; echo 4 >a; git commit -qa --amend --no-edit; git checkout -q trunk; git rev-parse fix")
+	second := must(c.Commit(ctx, map[string][]byte{"a": []byte("5\n")}, "Again"))
+	for _, push := range [][2]string{{second, first}, {second, ""}, {"", first}} {
+		if err := c.Push(ctx, "fix", push[0], push[1]); !errors.Is(err, ErrRace) || person(t, repo, "git rev-parse fix") != theirs {
+			t.Errorf("pushing %q over a person's commit: %v", push, err)
+		}
+	}
+	if untouched, _, _ := c.Untouched(ctx, must(c.FetchBranch(ctx, "fix"))); untouched {
+		t.Error("an amended commit counts as untouched")
+	}
+	if err := c.Push(ctx, "fix", "", theirs); err != nil || must(c.Refs(ctx)).Tip("fix") != "" {
+		t.Errorf("deleting the branch: %v", err)
 	}
 }
 

@@ -103,7 +103,7 @@ func (r *Renderer) run(ctx context.Context, program string, args, env []string, 
 	stdout, stderr := &capped{room: maxOutput}, &capped{room: 1 << 20}
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = home, bytes.NewReader(input), stdout, stderr, 10*time.Second
-	cmd.Env = append(env, "PATH=")
+	cmd.Env = append([]string{"PATH="}, env...)
 	for _, name := range []string{"HOME", "USERPROFILE", "APPDATA", "TMPDIR", "TEMP"} {
 		cmd.Env = append(cmd.Env, name+"="+home)
 	}

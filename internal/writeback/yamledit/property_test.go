@@ -163,7 +163,7 @@ func TestProperty(t *testing.T) {
 			return holder
 		})
 		newline, bom := []string{"\n", "\r\n"}[w.IntN(2)], []string{"", "\ufeff"}[w.IntN(2)]
-		lines := append(w.lines, "---", "last: document", "")
+		lines := slices.Concat(w.lines, []string{"---", "last: document", ""})
 		src := bom + strings.Join(lines, newline)
 		out, err := Update([]byte(src), 1, want)
 		got := string(out)

@@ -71,7 +71,10 @@ func (q *Queue) Run(ctx context.Context) {
 // Drain retries until the queue is empty or the context ends, and then gives up
 // what is left. Run must have returned.
 func (q *Queue) Drain(ctx context.Context) {
-	for !q.retry(ctx) && pause(ctx, retryPause) {
+	for !q.retry(ctx) {
+		if !pause(ctx, retryPause) {
+			break
+		}
 	}
 	for entry := q.first(); entry != nil; entry = q.first() {
 		q.pop(false)
