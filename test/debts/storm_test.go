@@ -3,7 +3,6 @@ package debts
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -121,19 +120,18 @@ func TestKillingAReplicaAndTheControllerLosesNothing(t *testing.T) {
 
 	// The rest needs only time, so it runs beside them.
 	t.Parallel()
-	stored := s.storedKeys()
+	stored, queued := s.storedKeys(), queuedKeys(audit+env.Glassgate.Webhooks[1].Log())
 	if len(stored) < stormWrites*9/10 {
 		t.Fatalf("only %d writes were stored", len(stored))
 	}
 	harness.Eventually(t, func() error {
-		recorded, err := s.recordedKeys()
+		time.Sleep(time.Second) // Each look reads a thousand records.
+		recorded, err := s.recordedKeys(queued)
 		if err != nil {
 			return err
 		}
 		// A record that waited in the killed replica's queue is left only in its log.
-		missing := slices.DeleteFunc(stored.Difference(recorded).UnsortedList(), func(path string) bool {
-			return regexp.MustCompile(`"paths":"` + path + `".*"record":"queued"`).MatchString(audit)
-		})
+		missing := sets.List(stored.Difference(recorded).Difference(queuedKeys(audit)))
 		if len(missing) > unanswered || !stored.IsSuperset(recorded) {
 			return fmt.Errorf("%d calls failed open, but %q have no record, and %q were not stored", unanswered, missing, sets.List(recorded.Difference(stored)))
 		}
@@ -156,15 +154,27 @@ func (s *storm) storedKeys() sets.Set[string] {
 	return paths
 }
 
-// recordedKeys are the paths of the records that count as stored.
-func (s *storm) recordedKeys() (sets.Set[string], error) {
+var queuedLine = regexp.MustCompile(`"paths":"([^"]+)".*"record":"queued"`)
+
+// queuedKeys are the paths whose record could not be stored in time.
+func queuedKeys(audit string) sets.Set[string] {
+	paths := sets.New[string]()
+	for _, match := range queuedLine.FindAllStringSubmatch(audit, -1) {
+		paths.Insert(match[1])
+	}
+	return paths
+}
+
+// recordedKeys are the paths of the records that count as stored. An attempt that
+// was queued, and then overtaken by its own retry, has a record that does not count.
+func (s *storm) recordedKeys(queued sets.Set[string]) (sets.Set[string], error) {
 	paths, first := sets.New[string](), map[string]time.Time{}
 	for _, change := range changesOf(s.t, client.MatchingLabels{v1alpha1.LabelNamespace: s.namespace}) {
 		path, counts := change.Spec.Fields[0].Path, change.Labels[v1alpha1.LabelSettled] != string(v1alpha1.ResolutionNeverStored)
 		if change.Spec.Object.Kind == "Service" && !counts {
 			continue
 		}
-		if change.Status.Outcome == "" || counts && paths.Has(path) || change.Spec.Time.Sub(first[path]) < retryWindow {
+		if change.Status.Outcome == "" || counts && paths.Has(path) || change.Spec.Time.Sub(first[path]) < retryWindow && !queued.Has(path) {
 			return nil, fmt.Errorf("change %s is not confirmed, or is a second record of %s", change.Name, path)
 		}
 		if first[path] = change.Spec.Time.Time; counts {

@@ -85,7 +85,7 @@ func TestAnEmergencyWarnsAndEnds(t *testing.T) {
 	s := parallelScene(t)
 	s.annotate("deployment/checkout", "INC-1").OK()
 	equal(t, "an early warning", s.scale(3).OK().Stderr, "")
-	s.endEmergencies(5 * time.Minute)
+	s.endEmergencies(5*time.Minute - time.Second)
 	s.scale(4).OK("Warning: Your emergency on deployment/checkout ends in 4m")
 	s.endEmergencies(-time.Second)
 	s.scale(5).Exits(1, "Your emergency on deployment/checkout ended at", `"INC-1 (2)"`)

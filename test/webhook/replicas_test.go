@@ -9,9 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
@@ -163,98 +161,6 @@ func serves(replica *harness.Replica, certificate []byte) error {
 	defer func() { _ = connection.Close() }()
 	if !bytes.Equal(connection.ConnectionState().PeerCertificates[0].Raw, certificate) {
 		return errors.New("it serves the old certificate")
-	}
-	return nil
-}
-
-// This test has a cluster of its own, so that others can run while it waits for the controller.
-func TestKillingAReplicaAndTheControllerLosesNothing(t *testing.T) {
-	const objects, writes = 50, 1000
-	env := harness.New(t, harness.Options{Glassgate: true})
-	s := &scene{t: t, ns: env.Namespace(t, v1alpha1.ModeEnforce), oncall: env.User(t, "oncall", "edit")}
-	reconfigure(t, env, asItIs)
-	// The quota comes after admission: its writes are recorded, and never stored.
-	env.Apply(t, s.ns, "{apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {count/serviceaccounts: 0}}}")
-	name := func(write int) string { return fmt.Sprint("c", write%objects) }
-	for i := range objects {
-		harness.Must(t, env.Client.Create(t.Context(), s.configMap(name(i))))
-	}
-	s.open("INC-1")
-	s.kubectl("create", "serviceaccount", "never").Exits(1, "quota")
-
-	var work errgroup.Group
-	var done atomic.Int32
-	work.SetLimit(16)
-	for i := range writes {
-		work.Go(func() error {
-			// Writes that the kill cuts off fail. What matters is what was stored.
-			_ = s.setKey(name(i), fmt.Sprint("k", i), "v")
-			if done.Add(1) == writes/3 {
-				env.Glassgate.Webhooks[0].Kill()
-				env.Glassgate.Controller.Kill()
-			}
-			return nil
-		})
-	}
-	harness.Must(t, work.Wait())
-	harness.Must(t, env.Glassgate.Controller.Start(t.Context()))
-
-	var live corev1.ConfigMapList
-	harness.Must(t, env.Client.List(t.Context(), &live, client.InNamespace(s.ns)))
-	var stored []string
-	for _, configMap := range slices.DeleteFunc(live.Items, func(c corev1.ConfigMap) bool { return c.Name == "kube-root-ca.crt" }) {
-		for key := range configMap.Data {
-			stored = append(stored, "data."+key)
-		}
-	}
-	if len(stored) < writes*9/10 {
-		t.Fatalf("only %d writes were stored", len(stored))
-	}
-	t.Parallel()
-	harness.Eventually(t, func() error {
-		time.Sleep(time.Second) // Each look reads a thousand records.
-		return s.accountsFor(env, stored)
-	})
-}
-
-// accountsFor checks that each stored write has one record and is owed, and that nothing else is.
-func (s *scene) accountsFor(env *harness.Env, stored []string) error {
-	var changes v1alpha1.EmergencyChangeList
-	var debts v1alpha1.DebtList
-	if err := errors.Join(env.Client.List(s.t.Context(), &debts), env.Client.List(s.t.Context(), &changes)); err != nil {
-		return err
-	}
-	records, owed, queued := map[string]int{}, map[string]bool{}, map[string]bool{}
-	for _, change := range changes.Items {
-		for _, field := range change.Spec.Fields {
-			records[field.Path]++
-		}
-	}
-	for _, debt := range debts.Items {
-		if debt.Status.Phase == v1alpha1.DebtSettled {
-			continue
-		}
-		if debt.Spec.Object.Kind != "ConfigMap" {
-			return fmt.Errorf("%s is owed, and was never stored", debt.Spec.Object)
-		}
-		for _, field := range debt.Status.Fields {
-			owed[field.Path] = true
-		}
-	}
-	// What waited in the killed replica's queue is left only in its log.
-	for _, line := range s.audit(env.Glassgate.Webhooks[0].Log(), "emergency") {
-		if line.Record == "queued" {
-			queued[line.Spec.Fields[0].Path] = true
-		}
-	}
-	for _, path := range stored {
-		if (records[path] != 1 || !owed[path]) && (records[path] != 0 || !queued[path]) {
-			return fmt.Errorf("%s was stored; it has %d records, and owed is %t", path, records[path], owed[path])
-		}
-		delete(owed, path)
-	}
-	if len(owed) > 0 {
-		return fmt.Errorf("these are owed, and were never stored: %v", owed)
 	}
 	return nil
 }

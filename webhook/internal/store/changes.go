@@ -51,6 +51,11 @@ func NewChange(spec v1alpha1.EmergencyChangeSpec) *v1alpha1.EmergencyChange {
 // Record stores a change, unless it is a retry of one that is stored, and
 // returns the name of the record. It is safe to repeat.
 func (c *Changes) Record(ctx context.Context, change *v1alpha1.EmergencyChange) (name string, err error) {
+	return c.record(ctx, change, false)
+}
+
+// record is late when the write has been allowed already.
+func (c *Changes) record(ctx context.Context, change *v1alpha1.EmergencyChange, late bool) (name string, err error) {
 	if err := c.client.Create(ctx, change.DeepCopy()); !apierrors.IsAlreadyExists(err) {
 		return change.Name, recordError(err)
 	}
@@ -59,7 +64,7 @@ func (c *Changes) Record(ctx context.Context, change *v1alpha1.EmergencyChange) 
 	if err != nil {
 		return change.Name, recordError(err)
 	}
-	if first := firstAttempt(change, stored, queued); first != "" {
+	if first := firstAttempt(change, stored, queued, late); first != "" {
 		return first, nil
 	}
 	again := change.DeepCopy()
@@ -77,7 +82,7 @@ func recordError(err error) error {
 // RecordLater leaves a change to the queue.
 func (c *Changes) RecordLater(change *v1alpha1.EmergencyChange) {
 	c.queue.add(change, func(ctx context.Context) error {
-		_, err := c.Record(ctx, change)
+		_, err := c.record(ctx, change, true)
 		return err
 	})
 }
@@ -91,13 +96,13 @@ func (c *Changes) History(ctx context.Context, object v1alpha1.ObjectReference) 
 // firstAttempt names the stored record that a change repeats, if there is one.
 // Anything between the two that touched the same fields makes them two changes,
 // even if it still waits in the queue.
-func firstAttempt(change *v1alpha1.EmergencyChange, stored, queued []v1alpha1.EmergencyChange) string {
+func firstAttempt(change *v1alpha1.EmergencyChange, stored, queued []v1alpha1.EmergencyChange, late bool) string {
 	same := func(other v1alpha1.EmergencyChange) bool { return strings.HasPrefix(other.Name, change.Name) }
 	for _, earlier := range slices.Backward(oldestFirst(slices.Concat(stored, slices.DeleteFunc(queued, same)))) {
 		age := change.Spec.Time.Sub(earlier.Spec.Time.Time)
 		switch {
 		case age < 0:
-		case same(earlier) && (age == 0 || age < retryWindow && mayBeRetried(&earlier, change.Spec.ResourceVersion)):
+		case same(earlier) && (age == 0 || age < retryWindow && mayBeRetried(&earlier, change.Spec.ResourceVersion, late)):
 			return earlier.Name
 		case age >= retryWindow || overlap(change.Spec, earlier.Spec):
 			return ""
@@ -107,12 +112,13 @@ func firstAttempt(change *v1alpha1.EmergencyChange, stored, queued []v1alpha1.Em
 }
 
 // mayBeRetried is false once the controller has seen the end of a write. The same
-// change again is then a new one, even if a machine took the first back.
-func mayBeRetried(change *v1alpha1.EmergencyChange, resourceVersion string) bool {
+// change again is then a new one, even if a machine took the first back. But
+// by the time of a late record, what the controller saw may be the retry's own work.
+func mayBeRetried(change *v1alpha1.EmergencyChange, resourceVersion string, late bool) bool {
 	if change.Labels[v1alpha1.LabelSettled] != "" || change.Status.Settlement != nil || change.Status.Outcome == v1alpha1.OutcomeNotStored {
 		return false
 	}
-	return change.Status.Outcome != v1alpha1.OutcomeStored || change.Spec.ResourceVersion == resourceVersion
+	return late || change.Status.Outcome != v1alpha1.OutcomeStored || change.Spec.ResourceVersion == resourceVersion
 }
 
 func overlap(a, b v1alpha1.EmergencyChangeSpec) bool {

@@ -68,9 +68,15 @@ func TestFirstAttempt(t *testing.T) {
 		"taken back between":      {changes{change(98, "a", 2, 5), change(99, "a", 5, 2)}, nil, false},
 		"taken back in the queue": {changes{change(98, "a", 2, 5)}, changes{change(99, "a", 5, 2)}, false},
 	} {
-		if got := firstAttempt(new(change(100, "a", 2, 5)), test.stored, test.queued) != ""; got != test.retry {
+		if got := firstAttempt(new(change(100, "a", 2, 5)), test.stored, test.queued, false) != ""; got != test.retry {
 			t.Errorf("%s: retry is %t", name, got)
 		}
+	}
+	if firstAttempt(new(change(100, "a", 2, 5)), changes{confirmed}, nil, true) != confirmed.Name {
+		t.Error("a queued retry gets a second record once its write is seen live")
+	}
+	if firstAttempt(new(change(100, "a", 2, 5)), changes{settled}, nil, true) != "" {
+		t.Error("a queued change rides on a settled record")
 	}
 }
 
