@@ -15,7 +15,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/glassgate/glassgate/hack/debian"
+	"github.com/glassgate/glassgate/hack/internal/debian"
 	"github.com/glassgate/glassgate/internal/version"
 )
 

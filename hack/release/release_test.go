@@ -26,7 +26,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 	"sigs.k8s.io/yaml"
 
-	"github.com/glassgate/glassgate/hack/debian"
+	"github.com/glassgate/glassgate/hack/internal/debian"
 	"github.com/glassgate/glassgate/hack/toolset"
 	"github.com/glassgate/glassgate/internal/version"
 )

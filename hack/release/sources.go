@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/glassgate/glassgate/hack/debian"
+	"github.com/glassgate/glassgate/hack/internal/debian"
 	"github.com/glassgate/glassgate/hack/toolset"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/glassgate/glassgate/hack/debian"
+	"github.com/glassgate/glassgate/hack/internal/debian"
 )
 
 // pack writes files as a tar archive whose bytes depend on the files alone.

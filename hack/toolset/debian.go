@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/glassgate/glassgate/hack/debian"
+	"github.com/glassgate/glassgate/hack/internal/debian"
 )
 
 // debianProgram takes a program that needs only the C library out of Debian's package of the same name.

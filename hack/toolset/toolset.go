@@ -34,6 +34,12 @@ func New() (*Set, error) {
 	return nil, errors.New("run this inside a checkout of glassgate")
 }
 
+// Has tells whether a program is one that Path can find or install.
+func Has(name string) bool {
+	_, known := catalog()[name]
+	return known
+}
+
 // Path returns where a program is, after installing it if need be. It looks in
 // KUBEBUILDER_ASSETS, among what it installed before, and on PATH, in that order.
 func (s *Set) Path(ctx context.Context, name string) (string, error) {

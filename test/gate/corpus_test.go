@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/glassgate/glassgate/policies"
-	"github.com/glassgate/glassgate/test/corpus"
 	"github.com/glassgate/glassgate/test/harness"
+	"github.com/glassgate/glassgate/test/internal/corpus"
 )
 
 // TestCorpus checks each upgrade with and without the right to a dry run.

@@ -71,6 +71,9 @@ func (e *Env) resolve(ctx context.Context, name string) (string, error) {
 	if _, err := os.Stat(e.program(name)); err == nil {
 		return e.program(name), nil
 	}
+	if toolset.Has(name) {
+		return e.Tools.Path(ctx, name)
+	}
 	return exec.LookPath(name)
 }
 

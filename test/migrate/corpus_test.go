@@ -17,8 +17,8 @@ import (
 
 	"github.com/glassgate/glassgate/compat"
 	"github.com/glassgate/glassgate/policies"
-	"github.com/glassgate/glassgate/test/corpus"
 	"github.com/glassgate/glassgate/test/harness"
+	"github.com/glassgate/glassgate/test/internal/corpus"
 )
 
 // TestCorpus follows the gate's advice on each real upgrade that drops a version.

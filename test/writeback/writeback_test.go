@@ -103,7 +103,7 @@ func TestOverlay(t *testing.T) {
 		"prod/kustomization.yaml": "resources:\n- ../base\n",
 	})
 	i.kubectl("set", "image", "deploy/shop-web", "web=shop/web:1.10").OK()
-	i.writeBack("deploy/shop-web", "--source", "base").Exits(1, "Stalled (SharedFile)", "prod/kustomization.yaml", "- shop/web:1.9\n+ shop/web:1.10\n", "No file was changed")
+	i.writeBack("deploy/shop-web", "--source", "base").Exits(1, "Stalled (SharedFile)", "prod/kustomization.yaml", "- \"shop/web:1.9\"\n+ \"shop/web:1.10\"\n", "No file was changed")
 	i.writeBack("deploy/shop-web", "--source", "base", "--shared", "--dry-run").OK("+++ b/base/web.yaml")
 	i.writeBack("deploy/shop-web", "--source", "prod").OK()
 	i.expect("prod/kustomization.yaml", "resources:\n- ../base\nimages:\n- name: shop/web\n  newTag: \"1.10\"\n")
