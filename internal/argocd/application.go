@@ -120,6 +120,8 @@ type SyncOperation struct {
 
 	Prune       bool     `json:"prune,omitempty"`
 	SyncOptions []string `json:"syncOptions,omitempty"`
+	// Resources limit the sync to some objects, as self-heal does.
+	Resources []Resource `json:"resources,omitempty"`
 	// Manifests are those of a local sync.
 	Manifests    []string     `json:"manifests,omitempty"`
 	SyncStrategy SyncStrategy `json:"syncStrategy,omitzero"`
@@ -141,6 +143,8 @@ type Status struct {
 	Conditions     []Condition     `json:"conditions,omitempty"`
 	SourceType     string          `json:"sourceType,omitempty"`
 	SourceTypes    []string        `json:"sourceTypes,omitempty"`
+	// History has the full syncs that succeeded, oldest first.
+	History []Revised `json:"history,omitempty"`
 	// ControllerNamespace is Argo CD's own namespace.
 	ControllerNamespace string `json:"controllerNamespace,omitempty"`
 }

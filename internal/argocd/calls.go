@@ -76,7 +76,16 @@ func (c *Client) Manifests(ctx context.Context, application *Application, revisi
 
 // Sync starts a sync at the tracked revisions. The token needs `applications, sync`.
 func (c *Client) Sync(ctx context.Context, ref v1alpha1.ApplicationReference, prune bool) error {
-	body := map[string]any{"appNamespace": ref.Namespace, "prune": prune}
+	return c.sync(ctx, ref, map[string]any{"prune": prune})
+}
+
+// SyncOnce is Sync without the Application's retries.
+func (c *Client) SyncOnce(ctx context.Context, ref v1alpha1.ApplicationReference, prune bool) error {
+	return c.sync(ctx, ref, map[string]any{"prune": prune, "retryStrategy": map[string]any{"limit": 0}})
+}
+
+func (c *Client) sync(ctx context.Context, ref v1alpha1.ApplicationReference, body map[string]any) error {
+	body["appNamespace"] = ref.Namespace
 	if err := c.call(ctx, http.MethodPost, []string{"applications", ref.Name, "sync"}, nil, body, &struct{}{}); err != nil {
 		return fmt.Errorf("syncing the Application %s: %w", ref, err)
 	}

@@ -22,6 +22,14 @@ func (c *Client) SyncObject(ctx context.Context, ref v1alpha1.ApplicationReferen
 	return nil
 }
 
+// Terminate ends the sync that is under way. The token needs `applications, sync`.
+func (c *Client) Terminate(ctx context.Context, ref v1alpha1.ApplicationReference) error {
+	if err := c.call(ctx, http.MethodDelete, []string{"applications", ref.Name, "operation"}, inNamespace(ref), nil, &struct{}{}); err != nil {
+		return fmt.Errorf("ending the sync of the Application %s: %w", ref, err)
+	}
+	return nil
+}
+
 // AutomatedSyncAllowed tells whether an Application's sync windows let Argo CD
 // sync it by itself now. The API's own canSync is about manual syncs.
 func (c *Client) AutomatedSyncAllowed(ctx context.Context, ref v1alpha1.ApplicationReference) (bool, error) {

@@ -46,6 +46,9 @@ func (g *gitReader) fetchSnapshot(ctx context.Context, ref v1alpha1.ApplicationR
 	if err := comparisonFailure(next.application); err != nil {
 		return next, err
 	}
+	if deploysTo(next.application, g.cluster) {
+		g.keepCommitsFlowing(ctx, next.application)
+	}
 	if previous.manifests != nil && sameRender(previous.application, next.application) {
 		next.manifests = previous.manifests
 		return next, nil

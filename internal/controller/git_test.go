@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/argocd"
 )
@@ -72,6 +74,66 @@ func TestOnlyASyncThatTheHoldStoppedIsResumed(t *testing.T) {
 			}
 		})
 	}
+}
+
+// retrying makes the Application wait to retry an automated sync of a commit, which the hold made fail.
+func retrying(application *argocd.Application, commit string) {
+	application.Spec.SyncPolicy.Automated = &argocd.Automated{}
+	application.Operation = &argocd.Operation{InitiatedBy: argocd.Initiator{Automated: true}}
+	application.Status.OperationState = &argocd.OperationState{Operation: *application.Operation, Phase: "Running", FinishedAt: new(metav1.Now()), SyncResult: &argocd.SyncResult{
+		Revised: argocd.Revised{Revision: commit},
+		Resources: []argocd.Resource{
+			{Status: "Synced", HookPhase: "Running"},
+			{Status: "SyncFailed", HookPhase: "Failed", Message: `admission webhook "hold.glassgate.dev" denied the request: Kept`},
+		},
+	}}
+}
+
+func TestCommitsKeepFlowingOnlyPastTheHold(t *testing.T) {
+	type edit = func(*argocd.Application)
+	failure := func(resource argocd.Resource) edit {
+		return func(a *argocd.Application) { a.Status.OperationState.SyncResult.Resources[0] = resource }
+	}
+	noNewCommit := func(a *argocd.Application) { a.Status.Sync.Revision = "older" }
+	selfHeal := func(a *argocd.Application) { a.Status.OperationState.Operation.Sync.Resources = []argocd.Resource{{}} }
+	refreshed := func(a *argocd.Application) { a.Status.OperationState.SyncResult.Revision = "newer" }
+	ended := func(a *argocd.Application) { a.Operation, a.Status.OperationState.Phase = nil, "Failed" }
+	for name, c := range map[string]struct {
+		edits []edit
+		want  flowStep
+	}{
+		"a newer commit waits":        {nil, endRetries},
+		"none waits":                  {[]edit{noNewCommit}, flowsByItself},
+		"self-heal":                   {[]edit{noNewCommit, selfHeal}, endRetries},
+		"self-heal that has ended":    {[]edit{noNewCommit, selfHeal, ended}, flowsByItself},
+		"and then a commit":           {[]edit{selfHeal, ended}, flowsByItself},
+		"self-heal took the commit":   {[]edit{selfHeal, refreshed, ended}, syncHead},
+		"a full sync took the commit": {[]edit{refreshed, ended}, flowsByItself},
+		"a person's sync":             {[]edit{func(a *argocd.Application) { a.Status.OperationState.Operation.InitiatedBy.Automated = false }}, flowsByItself},
+		"no longer automated":         {[]edit{func(a *argocd.Application) { a.Spec.SyncPolicy.Automated = nil }}, flowsByItself},
+		"applying just now":           {[]edit{func(a *argocd.Application) { a.Status.OperationState.FinishedAt = nil }}, flowsByItself},
+		"a hook failed too":           {[]edit{failure(argocd.Resource{Status: "Synced", HookPhase: "Failed"})}, flowsByItself},
+		"the guard denied too":        {[]edit{failure(argocd.Resource{Status: "SyncFailed", Message: `"crds.glassgate.dev" denied the request`})}, flowsByItself},
+	} {
+		application := &argocd.Application{}
+		application.Status.Sync.Revision, application.Status.History = "newer", []argocd.Revised{{Revision: "older"}}
+		retrying(application, "older")
+		for _, edit := range c.edits {
+			edit(application)
+		}
+		if got := nextFlowStep(application); got != c.want {
+			t.Errorf("%s: got step %d, want %d", name, got, c.want)
+		}
+	}
+}
+
+func TestRetriesOfTheHeadDelayNoSettlement(t *testing.T) {
+	s := scaled(t)
+	s.gitHas("replicas: 5")
+	retrying(s.git.application, "older")
+	s.expect(scaledUp)
+	retrying(s.git.application, s.git.application.Status.Sync.Revision)
+	s.expect(writtenBack)
 }
 
 func TestTheDirectoryHasOnlyThisClustersApplications(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -50,7 +49,7 @@ func nextResumeStep(application *argocd.Application, object objectKey, held bool
 		return resumeDone // Argo CD takes up a new commit by itself.
 	}
 	denied := slices.ContainsFunc(last.SyncResult.Resources, func(r argocd.Resource) bool {
-		return isResource(r, object) && r.Status == "SyncFailed" && strings.Contains(r.Message, v1alpha1.GroupVersion.Group+`" denied the request`)
+		return isResource(r, object) && deniedByHold(r)
 	})
 	differs := slices.ContainsFunc(application.Status.Resources, func(r argocd.Resource) bool {
 		return isResource(r, object) && r.Status == "OutOfSync"

@@ -36,9 +36,11 @@ func settleAll(changes []*v1alpha1.EmergencyChange, settlement v1alpha1.Settleme
 }
 
 // mayRelease tells that Git's head is known, and that no sync is under way. One
-// that is, or its retry, may be of an older commit, and would undo the fix.
+// that is, or its retry, may be of an older commit, and would undo the fix. The
+// retries of the head itself do no harm.
 func (p *planner) mayRelease() bool {
-	return p.git.known() && p.git.application.Operation == nil
+	application := p.git.application
+	return p.git.known() && (application.Operation == nil || awaitsRetry(application) && lastSyncAtHead(application) != nil)
 }
 
 func (p *planner) byGit(resolution v1alpha1.Resolution, note string) v1alpha1.Settlement {

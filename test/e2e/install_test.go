@@ -59,12 +59,14 @@ func (p platform) push(repo *harness.Repo, files map[string]string) string {
 
 const argoCDService = `
 apiVersion: v1
+kind: Node
+metadata: {name: control-plane}
+---
+apiVersion: v1
 kind: Service
 metadata: {name: argocd-server}
 spec:
   selector: {app: argocd-server}
-  # The Pod is on no node.
-  publishNotReadyAddresses: true
   ports: [{name: http, port: 80, targetPort: 8080}]
 ---
 apiVersion: v1
@@ -72,6 +74,7 @@ kind: Pod
 metadata: {name: argocd-server, labels: {app: argocd-server}}
 spec:
   serviceAccountName: argocd-server
+  nodeName: control-plane
   containers: [{name: server, image: none}]
 `
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -182,6 +183,29 @@ func TestADiscardUnsticksAnApplicationThatTheHoldMadeFail(t *testing.T) {
 	d.kubectl("glassgate", "discard", "deploy/web", "--reason", "wrong object")
 	d.await("web", "Resumed=True SyncStarted")
 	d.endsSynced(d.head(), "2")
+}
+
+// Left alone, Argo CD would retry the old commit for an hour.
+func TestNewCommitsDoNotWaitForTheRetriesOfAHeldDeletion(t *testing.T) {
+	t.Parallel()
+	flags := func(mode string) map[string]string {
+		return map[string]string{"app/flags.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: flags}, data: {mode: " + mode + "}}"}
+	}
+	files := owingWeb("replicas: 2", "")
+	maps.Copy(files, flags("old"))
+	d := newDebtor(t, env.ArgoCD.Deploy(t, files, map[string]any{"syncPolicy": map[string]any{
+		"automated": map[string]any{"selfHeal": true}, "retry": map[string]any{"limit": 1, "backoff": map[string]any{"duration": "1h", "maxDuration": "1h"}},
+	}}))
+	d.kubectl("delete", "deploy/web")
+	d.await("web", "Git still declares the object", "held")
+
+	_, err := d.Push(t.Context(), "Change the mode", flags("new"))
+	harness.Must(t, err)
+	d.kubectl("wait", "configmap/flags", "--for=jsonpath={.data.mode}=new", "--timeout=3m")
+	commit, err := d.Push(t.Context(), "Remove web", nil, "app/web.yaml")
+	harness.Must(t, err)
+	d.await("web", "WrittenBack at "+commit)
+	harness.Must(t, d.WaitSynced(t.Context(), commit))
 }
 
 const owingRouteCRD = `
