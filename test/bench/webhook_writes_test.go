@@ -13,6 +13,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/uuid"
@@ -40,12 +41,17 @@ func newImageWriter(b *testing.B, env *harness.Env, as *harness.Identity, mode s
 
 func (w *imageWriter) write(b *testing.B, times int) {
 	for range times {
-		patch := fmt.Appendf(nil, `{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"shop:v%d"}]}}}}`, len(w.latencies))
-		start := time.Now()
-		harness.Must(b, w.as.Client.Patch(b.Context(), w.deployment, client.RawPatch(types.StrategicMergePatchType, patch)))
-		took := time.Since(start)
-		w.latencies, w.total = append(w.latencies, took), w.total+took
+		harness.Must(b, w.try(b))
 	}
+}
+
+func (w *imageWriter) try(b *testing.B) error {
+	patch := fmt.Appendf(nil, `{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"shop:v%d"}]}}}}`, len(w.latencies))
+	start := time.Now()
+	err := w.as.Client.Patch(b.Context(), w.deployment, client.RawPatch(types.StrategicMergePatchType, patch))
+	took := time.Since(start)
+	w.latencies, w.total = append(w.latencies, took), w.total+took
+	return err
 }
 
 // BenchmarkWebhookWrites compares, in turns, a person's write in an open emergency
@@ -64,8 +70,13 @@ func BenchmarkWebhookWrites(b *testing.B) {
 	}
 	var changes v1alpha1.EmergencyChangeList
 	harness.Must(b, env.Client.List(b.Context(), &changes))
-	if len(changes.Items) != len(guarded.latencies) {
-		b.Fatalf("%d records of %d writes", len(changes.Items), len(guarded.latencies))
+	// An attempt on a stale object has another old value, and so a record of its own.
+	images := map[string]bool{}
+	for _, change := range changes.Items {
+		images[string(change.Spec.Fields[0].New.Raw)] = true
+	}
+	if len(images) != len(guarded.latencies) {
+		b.Fatalf("%d of %d writes are recorded", len(images), len(guarded.latencies))
 	}
 	b.ReportMetric(percentileMillis(unguarded.latencies, 50), "unguarded-p50-ms")
 	b.ReportMetric(percentileMillis(guarded.latencies, 50), "emergency-p50-ms")
@@ -141,20 +152,30 @@ func BenchmarkWebhookMemory(b *testing.B) {
 	replica := env.Glassgate.Webhooks[0]
 	replica.Kill()
 	harness.Must(b, replica.Start(b.Context()))
-	b.ReportMetric(replicaPeakMiB(b, replica), "idle-MiB")
+	idle := replicaPeakMiB(b, replica)
 
 	writer := newImageWriter(b, env, env.User(b, "oncall", "cluster-admin"), v1alpha1.ModeEnforce)
 	flux := &imageWriter{as: env.ServiceAccount(b, "flux-system", "kustomize-controller", "cluster-admin"), deployment: writer.deployment}
 	denials, elsewhere := newDenier(env, "https://"+replica.Address+"/enforce"), writer.deployment.DeepCopy()
+	refused := 0
 	for b.Loop() {
 		writer.write(b, 10)
-		flux.write(b, 9)
+		for range 5 {
+			// With an old etcd, the API server may not get through the log in time.
+			if err := flux.try(b); apierrors.IsServiceUnavailable(err) {
+				refused++
+			} else {
+				harness.Must(b, err)
+			}
+		}
 		for i := range namespaces {
 			elsewhere.Namespace = fmt.Sprint("team-", i)
 			harness.Must(b, denials.deny(b.Context(), imageReview(b, elsewhere)))
 		}
 		denials.load(b, imageReview(b, elsewhere), 5*time.Second)
 	}
+	b.ReportMetric(idle, "idle-MiB")
 	b.ReportMetric(replicaPeakMiB(b, replica), "peak-MiB")
 	b.ReportMetric(percentileMillis(flux.latencies, 50), "held-write-p50-ms")
+	b.ReportMetric(float64(refused), "held-writes-refused")
 }

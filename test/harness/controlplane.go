@@ -95,6 +95,9 @@ func (e *Env) daemon(name string, args ...string) *exec.Cmd {
 
 // rolesAggregated passes once every aggregated role has the rules of the roles that it selects.
 func (e *Env) rolesAggregated(ctx context.Context) error {
+	if e.options.NoControllerManager {
+		return nil // Nothing would aggregate them.
+	}
 	var roles rbacv1.ClusterRoleList
 	if err := e.Client.List(ctx, &roles); err != nil {
 		return err

@@ -51,14 +51,16 @@ func (u *Unsettled) Run(ctx context.Context, failed func(error)) {
 	}
 }
 
-// Survey learns which objects have open changes.
+// Survey learns which objects have open changes. It reads the API server's cache,
+// which may be behind: a change that it misses has an emergency that is open or
+// has just ended, and the hold looks for those too.
 func (u *Unsettled) Survey(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, retryTimeout)
 	defer cancel()
 	started := u.now()
 	var list metav1.PartialObjectMetadataList
 	list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("EmergencyChangeList"))
-	if err := u.client.List(ctx, &list, unsettledWith(nil)); err != nil {
+	if err := u.client.List(ctx, &list, unsettledWith(nil), &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}); err != nil {
 		return fmt.Errorf("listing the open changes: %w", err)
 	}
 	u.mu.Lock()
