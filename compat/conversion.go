@@ -30,7 +30,9 @@ func (g *gatherer) examineConversion(ctx context.Context, s *crdState) error {
 	if s.live != nil && s.live.Webhook() && facts.Error == "" {
 		if err := g.probe(ctx, s); isConversionFailure(err) {
 			facts.Error = shortenMiddle(err.Error())
-		} else if err != nil && !apierrors.IsForbidden(err) && !stranded.MatchString(err.Error()) {
+		} else if apierrors.IsForbidden(err) {
+			facts.Untried = s.facts.Action == actionUpdate
+		} else if err != nil && !stranded.MatchString(err.Error()) {
 			return err
 		}
 	}
@@ -46,7 +48,7 @@ func (g *gatherer) examineConversion(ctx context.Context, s *crdState) error {
 func (g *gatherer) probe(ctx context.Context, s *crdState) error {
 	if s.facts.Action == actionUpdate {
 		for _, version := range s.live.Served() {
-			if err := g.cluster.Probe(ctx, s.live.Resource(version)); err != nil {
+			if err := g.cluster.ProbeConversion(ctx, s.live.Resource(version)); err != nil {
 				return err
 			}
 		}

@@ -176,6 +176,8 @@ type Change struct {
 type Conversion struct {
 	// The API server's error if the live webhook fails, or "".
 	Error string `json:"error"`
+	// Whether the CRD changes, and its live webhook was not tried for want of the right to get an object.
+	Untried bool `json:"untried"`
 	// The namespace/name of the next CRD's webhook Service, or "".
 	Service string `json:"service"`
 	// Whether that Service is neither in the cluster nor in the sync.

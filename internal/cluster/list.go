@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -63,6 +64,17 @@ func (c *Client) Probe(ctx context.Context, resource schema.GroupVersionResource
 		return explain(err, "list", resource)
 	}
 	return nil
+}
+
+// ProbeConversion is Probe, but has the object converted anew. A list can come
+// from the API server's cache, which was filled while the webhook still worked.
+func (c *Client) ProbeConversion(ctx context.Context, resource schema.GroupVersionResource) error {
+	var namespace, name string
+	if _, err := c.page(ctx, resource, "", 1, func(object []byte) { namespace, name, _ = strings.Cut(storageKey(object), "/") }); err != nil {
+		return explain(err, "list", resource)
+	}
+	_, err := c.Get(ctx, resource, namespace, name)
+	return err
 }
 
 func transient(err error) bool {

@@ -136,6 +136,9 @@ func read(ctx context.Context, client *cluster.Client, intended, live *definitio
 		} else {
 			err = client.Probe(ctx, resource)
 		}
+		if converted && err == nil {
+			err = client.ProbeConversion(ctx, resource)
+		}
 		_, answered := errors.AsType[*apierrors.StatusError](err)
 		switch {
 		case err == nil:

@@ -3,8 +3,8 @@
 # description: |
 #   Something that matters is hidden from the gate, which says so and does not pass it in silence:
 #   what a conversion webhook will make of the objects, whether the sync repairs a failing webhook,
-#   objects that cannot be read until this sync is in, or a live object with immutable fields that
-#   the gate may not read.
+#   objects that cannot be read until this sync is in, or a live object that the gate may not get,
+#   to try a conversion webhook or to compare immutable fields.
 package glassgate.rules.not_provable
 
 import data.glassgate.lib
@@ -57,16 +57,27 @@ warn contains finding if {
 warn contains finding if {
 	some resource in input.resources
 	resource.unreadable != ""
-	[plural, group] := _split(resource.unreadable)
 	finding := {
 		"object": resource.id,
 		"msg": sprintf("The gate may not get %s, so it could not check for immutable fields.", [resource.unreadable]),
-		"fix": sprintf(
-			"Grant the gate this rule:\n  - apiGroups: [%q]\n    resources: [%q]\n    verbs: [\"get\"]",
-			[group, plural],
-		),
+		"fix": _grant_get(_split(resource.unreadable)),
 	}
 }
+
+warn contains finding if {
+	some crd in input.crds
+	crd.conversion.untried
+	finding := {
+		"object": crd.name,
+		"msg": "The gate may not get its objects, so it could not try its conversion webhook.",
+		"fix": _grant_get(_split(crd.name)),
+	}
+}
+
+_grant_get([plural, group]) := sprintf(
+	"Grant the gate this rule:\n  - apiGroups: [%q]\n    resources: [%q]\n    verbs: [\"get\"]",
+	[group, plural],
+)
 
 _converts_anew(crd) if crd.live.storage != crd.next.storage
 

@@ -32,6 +32,12 @@ test_repair if {
 	contains(finding.msg, "Service/ops/hook")
 }
 
+test_webhook_untried if {
+	changed := object.union(_base, {"conversion": {"untried": true}})
+	some finding in rule.warn with input.crds as [changed]
+	contains(finding.fix, `resources: ["widgets"]`)
+}
+
 test_objects_unread if {
 	changed := object.union(_base, {"objects": {"error": "refused"}})
 	some finding in rule.warn with input.crds as [changed]

@@ -83,7 +83,14 @@ func TestConversionWebhook(t *testing.T) {
 	webhook.failing.Store(true)
 	s.expect(s.check(env.Identity, crd(both, deadline)+object), "conversion-unavailable", "")
 	s.expect(s.check(env.Identity, object), "conversion-unavailable", "")
-	s.expect(s.check(env.Identity, harmless), "conversion-unavailable", "not-provable")
+	lister := userWith(t, `[{apiGroups: [apiextensions.k8s.io], resources: ["*"], verbs: [get]}, {apiGroups: ["*"], resources: [widgets], verbs: [list]}]`)
+	if env.Kubectl(t, "get", "--raw", s.fill("/apis/GROUP/v2/widgets")).Code == 0 {
+		t.Log("Lists come from the API server's cache, and hide the failure.")
+		s.expect(s.check(env.Identity, harmless), "conversion-unavailable", "")
+		s.expect(s.check(lister, harmless), "", "not-provable", "could not try its conversion webhook")
+	} else {
+		s.expect(s.check(lister, harmless), "conversion-unavailable", "not-provable")
+	}
 
 	t.Log("repaired by this sync")
 	_, mended := startConverter(t)
