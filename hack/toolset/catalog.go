@@ -56,7 +56,7 @@ func catalog() map[string]source {
 		"kube-apiserver":          kubernetes("kube-apiserver", setupEnvtest),
 		"kubectl":                 kubernetes("kubectl", setupEnvtest),
 		"kube-controller-manager": kubernetes("kube-controller-manager", kubernetesRelease(releaseSite, "kube-controller-manager")),
-		"etcd":                    {folder: "etcd", conda: []string{"etcd"}, fallback: setupEnvtest, advice: "etcd 3.4 or later (https://etcd.io)"},
+		"etcd":                    {folder: "etcd-3.6.5", fallback: buildEtcd, advice: "etcd 3.5.13 or later on PATH (https://etcd.io)"},
 
 		"helm":      goProgram("helm", "kubernetes-helm", "helm.sh/helm/v4/cmd/helm", "4.2.0"),
 		"kustomize": goProgram("kustomize", "kustomize", "sigs.k8s.io/kustomize/kustomize/v5", "5.8.1"),

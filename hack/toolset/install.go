@@ -38,7 +38,7 @@ func goInstall(pkg string) installer {
 	}
 }
 
-// setupEnvtest installs kube-apiserver, etcd and kubectl as controller-runtime publishes them.
+// setupEnvtest installs kube-apiserver and kubectl as controller-runtime publishes them.
 func setupEnvtest(ctx context.Context, s *Set, prefix string) error {
 	version := KubernetesVersion()
 	minor := version[:strings.LastIndex(version, ".")+1] + "x"
@@ -50,7 +50,7 @@ func setupEnvtest(ctx context.Context, s *Set, prefix string) error {
 	if err := os.MkdirAll(filepath.Join(prefix, "bin"), 0o755); err != nil {
 		return err
 	}
-	for _, name := range []string{"kube-apiserver", "etcd", "kubectl"} {
+	for _, name := range []string{"kube-apiserver", "kubectl"} {
 		if err := os.Symlink(filepath.Join(assets, name), filepath.Join(prefix, "bin", name)); err != nil && !os.IsExist(err) {
 			return err
 		}
@@ -98,20 +98,28 @@ func download(ctx context.Context, url string) ([]byte, error) {
 	return io.ReadAll(response.Body)
 }
 
+// goIn runs the go command in one of the modules under test.
+func (s *Set) goIn(ctx context.Context, module string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Dir = filepath.Join(s.Root, "test", module)
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	return s.run(cmd)
+}
+
+func buildEtcd(ctx context.Context, s *Set, prefix string) error {
+	fmt.Fprintln(s.Progress, "  etcd is built from its Go module: about a minute, once.")
+	_, err := s.goIn(ctx, "etcd", "build", "-ldflags=-s -w", "-o", filepath.Join(prefix, "bin", "etcd"), "go.etcd.io/etcd/server/v3")
+	return err
+}
+
 // buildArgoCD builds the test module's Argo CD, and keeps its install manifest beside it.
 func buildArgoCD(ctx context.Context, s *Set, prefix string) error {
-	fmt.Fprintln(s.Progress, "  Argo CD is built from its Go module: about 8 minutes, once.")
-	goCommand := func(args ...string) (string, error) {
-		cmd := exec.CommandContext(ctx, "go", args...)
-		cmd.Dir = filepath.Join(s.Root, "test", "argocd")
-		cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
-		return s.run(cmd)
-	}
+	fmt.Fprintln(s.Progress, "  Argo CD is built from its Go module: 5 to 10 minutes, once.")
 	// Without inlining and debug information it compiles faster, and tests need neither.
-	if _, err := goCommand("build", "-ldflags=-s -w", "-gcflags=all=-l -dwarf=false", "-o", filepath.Join(prefix, "bin", "argocd"), "."); err != nil {
+	if _, err := s.goIn(ctx, "argocd", "build", "-ldflags=-s -w", "-gcflags=all=-l -dwarf=false", "-o", filepath.Join(prefix, "bin", "argocd"), "."); err != nil {
 		return err
 	}
-	module, err := goCommand("list", "-m", "-f", "{{.Dir}}", "github.com/argoproj/argo-cd/v3")
+	module, err := s.goIn(ctx, "argocd", "list", "-m", "-f", "{{.Dir}}", "github.com/argoproj/argo-cd/v3")
 	if err != nil {
 		return err
 	}

@@ -62,7 +62,7 @@ func TestWhatCannotBeInstalledIsNamed(t *testing.T) {
 }
 
 func TestSetupEnvtestServesWithoutMicromamba(t *testing.T) {
-	_, assets := bareMachine(t, map[string]string{"etcd": "", "kube-apiserver": "", "kubectl": ""})
+	_, assets := bareMachine(t, map[string]string{"kube-apiserver": "", "kubectl": ""})
 	set, _ := bareMachine(t, map[string]string{"go": "echo " + assets, "kubectl": "an old one"})
 	path, err := set.Path(t.Context(), "kubectl")
 	if target, _ := os.Readlink(path); err != nil || target != filepath.Join(assets, "kubectl") {
@@ -71,15 +71,15 @@ func TestSetupEnvtestServesWithoutMicromamba(t *testing.T) {
 }
 
 func TestAnInterruptedInstallationIsRedone(t *testing.T) {
-	set, _ := bareMachine(t, map[string]string{"micromamba": `mkdir -p "$5/bin"; echo whole > "$5/bin/etcd"`})
-	half := filepath.Join(set.Root, ".tools", "etcd", "bin")
+	set, _ := bareMachine(t, map[string]string{"micromamba": `mkdir -p "$5/bin"; echo whole > "$5/bin/redis-server"`})
+	half := filepath.Join(set.Root, ".tools", "redis", "bin")
 	if err := os.MkdirAll(half, 0o755); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.WriteFile(filepath.Join(half, "etcd"), []byte("half"), 0o755); err != nil {
+	if err := os.WriteFile(filepath.Join(half, "redis-server"), []byte("half"), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	path, err := set.Path(t.Context(), "etcd")
+	path, err := set.Path(t.Context(), "redis-server")
 	if content, _ := os.ReadFile(path); string(content) != "whole\n" {
 		t.Errorf("got %q, %v", content, err)
 	}

@@ -85,7 +85,7 @@ webhook:
   hostNetwork: false
   # The container's resources.
   resources:
-    requests: {cpu: 50m, memory: 80Mi}
+    requests: {cpu: 50m, memory: 96Mi}
     limits: {memory: 512Mi}
   # The Pods' priority class.
   priorityClassName: ""

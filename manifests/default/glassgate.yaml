@@ -376,7 +376,7 @@ spec:
         - name: webhook
           image: "registry.example/glassgate/glassgate-webhook:0.1.0"
           imagePullPolicy: IfNotPresent
-          resources: {"limits":{"memory":"512Mi"},"requests":{"cpu":"50m","memory":"80Mi"}}
+          resources: {"limits":{"memory":"512Mi"},"requests":{"cpu":"50m","memory":"96Mi"}}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
