@@ -37,5 +37,5 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: .tools
-          key: tools-${{ runner.os }}-${{ matrix.kubernetes }}-${{ hashFiles('hack/toolset/catalog.go', 'test/argocd/**') }}
+          key: tools-${{ runner.os }}-${{ matrix.kubernetes }}-${{ hashFiles('hack/toolset/catalog.go', 'test/argocd/**', 'test/etcd/**') }}
       - run: .ci/run
