@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/glassgate/glassgate/test/harness"
@@ -31,4 +32,10 @@ argocd app get demo`).OK("PreSync")
 		}
 		return nil
 	})
+
+	// The hook stays after its sync, in a namespace that is not managed. That is neither a fault nor drift.
+	u.shell(dir, "kubectl glassgate doctor --kubeconfig admin.kubeconfig").OK("Every namespace that Argo CD deploys to is managed")
+	if drift := u.shell(dir, `kubectl glassgate drift demo --argocd-url "$ARGOCD_URL"`).OK().Output(); strings.Contains(drift, "glassgate-hooks") {
+		t.Errorf("the hook counts as drift:\n%s", drift)
+	}
 }

@@ -188,8 +188,9 @@ type Resource struct {
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name"`
 	Status    string `json:"status,omitempty"`
-	// RequiresPruning is set in an Application's status only.
+	// RequiresPruning and Hook are set in an Application's status only. A hook that has run has both.
 	RequiresPruning bool `json:"requiresPruning,omitempty"`
+	Hook            bool `json:"hook,omitempty"`
 	// Message, HookType and HookPhase are set in a sync's result only.
 	Message   string `json:"message,omitempty"`
 	HookType  string `json:"hookType,omitempty"`

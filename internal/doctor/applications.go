@@ -23,7 +23,9 @@ const renders = 4
 func (d *Doctor) destinations(application *argocd.Application) []string {
 	namespaces := []string{application.Spec.Destination.Namespace}
 	for _, resource := range application.Status.Resources {
-		namespaces = append(namespaces, resource.Namespace)
+		if !resource.Hook {
+			namespaces = append(namespaces, resource.Namespace)
+		}
 	}
 	// Guarding Argo CD's own namespace is a choice, and its Applications there have no gate.
 	spared := slices.Concat(d.neverManaged(), d.Unguarded, []string{"", application.Status.ControllerNamespace})

@@ -35,7 +35,7 @@ func (c *Cluster) Application(ctx context.Context, argo *argocd.Client, ref v1al
 		objects[i].consult(application)
 	}
 	for _, resource := range application.Status.Resources {
-		if resource.RequiresPruning {
+		if resource.RequiresPruning && !resource.Hook {
 			extra := Object{ObjectReference: referenceTo(resource), Debt: debtNone, Differences: []Difference{{Change: Extra, summary: "the object is live, and not in Git"}}}
 			c.explain(ctx, &extra)
 			objects = append(objects, extra)
