@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -20,7 +22,8 @@ var barrier struct {
 // AwaitCRDs returns once the named CRDs are established, and every earlier
 // change to a CRD is in effect. Nothing shows when a new schema is, but the API
 // server takes such changes in order: so this changes a CRD of its own, and
-// waits for discovery to show that.
+// waits for discovery to show that, and then the handler of custom resources,
+// which can be seconds behind while it compiles a large schema.
 func (e *Env) AwaitCRDs(ctx context.Context, names ...string) error {
 	for _, name := range names {
 		err := Poll(ctx, func(ctx context.Context) error {
@@ -39,6 +42,15 @@ func (e *Env) AwaitCRDs(ctx context.Context, names ...string) error {
 	defer barrier.Unlock()
 	barrier.count++
 	mark := fmt.Sprintf("mark%d", barrier.count)
+	if err := e.moveBarrier(ctx, mark, "before-"+mark); err != nil {
+		return err
+	}
+	// The handler has the barrier in its cache now, so it must take this change in its turn.
+	return e.moveBarrier(ctx, mark, mark)
+}
+
+// moveBarrier waits until discovery has a short name, and the handler a default value.
+func (e *Env) moveBarrier(ctx context.Context, shortName, value string) error {
 	err := e.ApplyYAML(ctx, "", `
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -46,19 +58,25 @@ metadata: {name: barriers.barrier.example.com}
 spec:
   group: barrier.example.com
   scope: Cluster
-  names: {plural: barriers, kind: Barrier, shortNames: [`+mark+`]}
-  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]`)
+  names: {plural: barriers, kind: Barrier, shortNames: [`+shortName+`]}
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {mark: {type: string, default: `+value+`}}}}}]`)
 	if err != nil {
 		return err
 	}
 	served := discovery.NewDiscoveryClientForConfigOrDie(e.Config)
 	return Poll(ctx, func(ctx context.Context) error {
 		_, lists, err := served.ServerGroupsAndResourcesWithContext(ctx)
-		for _, list := range lists {
-			if len(list.APIResources) == 1 && slices.Contains(list.APIResources[0].ShortNames, mark) {
-				return nil
-			}
+		if !slices.ContainsFunc(lists, func(list *metav1.APIResourceList) bool {
+			return len(list.APIResources) == 1 && slices.Contains(list.APIResources[0].ShortNames, shortName)
+		}) {
+			return fmt.Errorf("discovery lacks %s (error: %w)", shortName, err)
 		}
-		return fmt.Errorf("discovery lacks %s (error: %w)", mark, err)
+		created, err := served.RESTClient().Post().AbsPath("/apis/barrier.example.com/v1/barriers").Param("dryRun", metav1.DryRunAll).
+			SetHeader("Content-Type", "application/json").
+			Body([]byte(`{"apiVersion": "barrier.example.com/v1", "kind": "Barrier", "metadata": {"name": "probe"}}`)).DoRaw(ctx)
+		if err == nil && !bytes.Contains(created, []byte(`"`+value+`"`)) {
+			return fmt.Errorf("a new barrier lacks the default %s", value)
+		}
+		return err
 	})
 }
