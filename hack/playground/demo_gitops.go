@@ -89,8 +89,9 @@ func (w *world) commit(message string, files map[string]string, ended func(*argo
 		}
 		fmt.Printf("\nPushed %.7s %q. The hook's log:\n", commit, message)
 		_, err = w.app.Wait(ctx, func(application *argocd.Application) bool {
-			result := application.Status.OperationState.SyncResult
-			return result != nil && result.Revision == commit && ended(application)
+			// Argo CD clears the state as it starts a sync.
+			state := application.Status.OperationState
+			return state != nil && state.SyncResult != nil && state.SyncResult.Revision == commit && ended(application)
 		})
 		runs := w.env.ArgoCD.HookRunsOf(w.app.Name)
 		indent(runs[len(runs)-1].Log)

@@ -176,7 +176,7 @@ func TestADiscardUnsticksAnApplicationThatTheHoldMadeFail(t *testing.T) {
 	}}))
 	d.kubectl("delete", "deploy/web")
 	_, err := d.Wait(t.Context(), func(a *argocd.Application) bool {
-		return a.Operation == nil && a.Status.OperationState.Phase == "Failed"
+		return a.Operation == nil && a.Status.OperationState != nil && a.Status.OperationState.Phase == "Failed"
 	})
 	harness.Must(t, err)
 	d.await("web", "Git still declares the object", "held")
