@@ -61,6 +61,7 @@ kind: CustomResourceDefinition
 metadata: {name: %s}
 spec: {group: %s, scope: Namespaced, names: {kind: Widget, plural: widgets}, conversion: %s, versions: [%s]}`,
 		w.name, w.group, w.conversion, strings.Join(items, ", ")), "\t", " "))
+	harness.Must(w.t, w.env.AwaitCRDs(w.t.Context()))
 }
 
 // start defines v1alpha1 alone, and upgrade makes v1 the storage version beside it.
