@@ -1,6 +1,8 @@
 package argocd
 
 import (
+	"strings"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
@@ -20,6 +22,15 @@ type Application struct {
 // Reference names the Application.
 func (a *Application) Reference() v1alpha1.ApplicationReference {
 	return v1alpha1.ApplicationReference{Namespace: a.Namespace, Name: a.Name}
+}
+
+// ShortReference names the Application as a tracking annotation does: without Argo CD's own namespace.
+func (a *Application) ShortReference() v1alpha1.ApplicationReference {
+	ref := a.Reference()
+	if ref.Namespace == a.Status.ControllerNamespace {
+		ref.Namespace = ""
+	}
+	return ref
 }
 
 // Spec is what an Application deploys, and where.
@@ -82,6 +93,14 @@ type Destination struct {
 	Server    string `json:"server,omitempty"`
 	Name      string `json:"name,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
+}
+
+// CanonicalCluster gives one spelling to a destination's server URL or name.
+func CanonicalCluster(name string) string {
+	if name == "in-cluster" {
+		return "https://kubernetes.default.svc"
+	}
+	return strings.TrimRight(name, "/")
 }
 
 // SyncPolicy says when and how an Application syncs.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 )
@@ -30,16 +29,8 @@ func (c *Client) Terminate(ctx context.Context, ref v1alpha1.ApplicationReferenc
 	return nil
 }
 
-// AutomatedSyncAllowed tells whether an Application's sync windows let Argo CD
-// sync it by itself now. The API's own canSync is about manual syncs.
+// AutomatedSyncAllowed tells whether an Application's sync windows let Argo CD sync it by itself now.
 func (c *Client) AutomatedSyncAllowed(ctx context.Context, ref v1alpha1.ApplicationReference) (bool, error) {
-	type window struct{ Kind string }
-	var reply struct{ ActiveWindows, AssignedWindows []window }
-	if err := c.call(ctx, http.MethodGet, []string{"applications", ref.Name, "syncwindows"}, inNamespace(ref), nil, &reply); err != nil {
-		return false, fmt.Errorf("reading the sync windows of the Application %s: %w", ref, err)
-	}
-	if slices.Contains(reply.ActiveWindows, window{"deny"}) {
-		return false, nil
-	}
-	return slices.Contains(reply.ActiveWindows, window{"allow"}) || !slices.Contains(reply.AssignedWindows, window{"allow"}), nil
+	closedBy, err := c.ClosedBy(ctx, ref)
+	return err == nil && len(closedBy) == 0, err
 }

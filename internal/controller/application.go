@@ -143,7 +143,7 @@ func newDirectory(applications []argocd.Application, cluster []string) directory
 		if !deploysTo(application, cluster) {
 			continue
 		}
-		ref, namespace := shortReference(application), application.Spec.Destination.Namespace
+		ref, namespace := application.ShortReference(), application.Spec.Destination.Namespace
 		d.byNamespace[namespace] = append(d.byNamespace[namespace], ref)
 		for _, resource := range application.Status.Resources {
 			if _, taken := d.byObject[resourceKey(resource)]; !taken || !resource.RequiresPruning {
@@ -156,26 +156,11 @@ func newDirectory(applications []argocd.Application, cluster []string) directory
 
 // deploysTo tells whether an Application's destination is one of a cluster's names.
 func deploysTo(application *argocd.Application, cluster []string) bool {
-	canonical := func(name string) string {
-		if name == "in-cluster" {
-			return "https://kubernetes.default.svc"
-		}
-		return strings.TrimRight(name, "/")
-	}
 	destination := application.Spec.Destination
 	return slices.ContainsFunc(cluster, func(name string) bool {
-		name = canonical(strings.TrimSpace(name))
-		return name != "" && (name == canonical(destination.Server) || name == canonical(destination.Name))
+		name = argocd.CanonicalCluster(strings.TrimSpace(name))
+		return name != "" && (name == argocd.CanonicalCluster(destination.Server) || name == argocd.CanonicalCluster(destination.Name))
 	})
-}
-
-// shortReference names an Application as a tracking annotation does.
-func shortReference(application *argocd.Application) v1alpha1.ApplicationReference {
-	ref := application.Reference()
-	if ref.Namespace == application.Status.ControllerNamespace {
-		ref.Namespace = ""
-	}
-	return ref
 }
 
 func resourceKey(resource argocd.Resource) objectKey {

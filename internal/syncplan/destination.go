@@ -48,13 +48,13 @@ func (r *Reader) Select(ctx context.Context, names, destinations []string) (Sele
 	groups := map[string][]*argocd.Application{}
 	for i := range applications {
 		to := applications[i].Spec.Destination
-		destination := canonical(cmp.Or(to.Server, to.Name))
+		destination := argocd.CanonicalCluster(cmp.Or(to.Server, to.Name))
 		groups[destination] = append(groups[destination], &applications[i])
 	}
 	selection := Selection{Unknown: map[string][]string{}}
 	for _, destination := range slices.Sorted(maps.Keys(groups)) {
 		group := groups[destination]
-		here, known := slices.ContainsFunc(destinations, func(name string) bool { return canonical(name) == destination }), true
+		here, known := slices.ContainsFunc(destinations, func(name string) bool { return argocd.CanonicalCluster(name) == destination }), true
 		if len(destinations) == 0 {
 			if here, known, err = r.recognise(ctx, destination, group); err != nil {
 				return Selection{}, err
@@ -104,18 +104,11 @@ func namesOf(applications []*argocd.Application) []string {
 }
 
 // Name gives an Application as the argocd command takes it.
-func Name(application *argocd.Application) string { return shortReference(application).String() }
-
-func canonical(destination string) string {
-	if destination == "in-cluster" {
-		return inCluster
-	}
-	return strings.TrimRight(destination, "/")
-}
+func Name(application *argocd.Application) string { return application.ShortReference().String() }
 
 // recognise looks for objects of the destination in this cluster. No two clusters share a UID.
 func (r *Reader) recognise(ctx context.Context, destination string, group []*argocd.Application) (here, known bool, err error) {
-	if destination == canonical(r.config.Host) {
+	if destination == argocd.CanonicalCluster(r.config.Host) {
 		return true, true, nil
 	}
 	for _, witness := range r.witnesses(ctx, destination, group) {

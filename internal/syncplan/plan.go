@@ -56,7 +56,7 @@ func newPlan(f facts) *Plan {
 			AllowMissingKind: slices.Contains(sync.SyncOptions, "SkipDryRunOnMissingResource=true"),
 		},
 		Sync: policies.Sync{
-			Application: shortReference(f.application).String(),
+			Application: f.application.ShortReference().String(),
 			Labels:      f.application.Labels,
 			Project:     spec.Project,
 			Namespace:   spec.Destination.Namespace,
@@ -122,15 +122,7 @@ func names(ref v1alpha1.ApplicationReference, application *argocd.Application) b
 	if ref.Namespace == "" && application.Status.ControllerNamespace == "" {
 		return ref.Name == application.Name
 	}
-	return ref == application.Reference() || ref == shortReference(application)
-}
-
-func shortReference(application *argocd.Application) v1alpha1.ApplicationReference {
-	ref := application.Reference()
-	if ref.Namespace == application.Status.ControllerNamespace {
-		ref.Namespace = ""
-	}
-	return ref
+	return ref == application.Reference() || ref == application.ShortReference()
 }
 
 func referenceOf(object *metav1.PartialObjectMetadata) policies.Reference {

@@ -86,7 +86,7 @@ func (r *Reader) Running(ctx context.Context, ref v1alpha1.ApplicationReference,
 
 // Next plans a sync of what an Application tracks, as Argo CD last saw it.
 func (r *Reader) Next(ctx context.Context, application *argocd.Application) (*Plan, error) {
-	ref := shortReference(application)
+	ref := application.ShortReference()
 	if err := renderable(application); err != nil {
 		return nil, unsure(ref, err)
 	}
@@ -148,7 +148,7 @@ func (r *Reader) checkOwner(ctx context.Context, application *argocd.Application
 	self := v1alpha1.ObjectReference{APIGroup: resource.Group, Kind: hook.Kind, Namespace: hook.Namespace, Name: hook.Name}
 	if owner := tracking.FromAnnotation(self, object.GetAnnotations()); owner != nil && !names(*owner, application) {
 		return fmt.Errorf("%s was rendered for the Application %s, but is run by %s: give each Application a hook of its own, with application=%[3]s",
-			hook, shortReference(application), owner)
+			hook, application.ShortReference(), owner)
 	}
 	return nil
 }
