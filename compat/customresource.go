@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/glassgate/glassgate/compat/internal/apply"
-	"github.com/glassgate/glassgate/internal/crd"
+	"github.com/glassgate/glassgate/internal/kube/crd"
 )
 
 // validateCustomResource judges a manifest under the CRD that it will meet. The

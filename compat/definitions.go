@@ -11,8 +11,8 @@ import (
 
 	"github.com/glassgate/glassgate/compat/internal/apply"
 	"github.com/glassgate/glassgate/compat/internal/builtin"
-	"github.com/glassgate/glassgate/internal/cluster"
-	"github.com/glassgate/glassgate/internal/crd"
+	"github.com/glassgate/glassgate/internal/kube/cluster"
+	"github.com/glassgate/glassgate/internal/kube/crd"
 	"github.com/glassgate/glassgate/policies"
 )
 

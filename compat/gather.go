@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/glassgate/glassgate/compat/internal/apply"
-	"github.com/glassgate/glassgate/internal/cluster"
+	"github.com/glassgate/glassgate/internal/kube/cluster"
 	"github.com/glassgate/glassgate/policies"
 )
 

@@ -12,7 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/glassgate/glassgate/internal/crd"
+	"github.com/glassgate/glassgate/internal/kube/crd"
 	"github.com/glassgate/glassgate/internal/safetext"
 	"github.com/glassgate/glassgate/policies"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/glassgate/glassgate/compat/internal/survey"
-	"github.com/glassgate/glassgate/internal/crd"
+	"github.com/glassgate/glassgate/internal/kube/crd"
 	"github.com/glassgate/glassgate/policies"
 )
 

@@ -20,8 +20,8 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 
-	"github.com/glassgate/glassgate/internal/serve"
-	"github.com/glassgate/glassgate/internal/settings"
+	"github.com/glassgate/glassgate/internal/admission/serve"
+	"github.com/glassgate/glassgate/internal/admission/settings"
 	"github.com/glassgate/glassgate/webhook/internal/review"
 	"github.com/glassgate/glassgate/webhook/internal/store"
 )

@@ -12,8 +12,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/glassgate/glassgate/compat"
-	"github.com/glassgate/glassgate/internal/argocd"
-	"github.com/glassgate/glassgate/internal/report"
+	"github.com/glassgate/glassgate/internal/gate/report"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 	"github.com/glassgate/glassgate/internal/safetext"
 	"github.com/glassgate/glassgate/internal/syncplan"
 )

@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/glassgate/glassgate/compat"
-	"github.com/glassgate/glassgate/internal/manifest"
+	"github.com/glassgate/glassgate/internal/kube/manifest"
 )
 
 func init() { commands = append(commands, checkCommand) }

@@ -14,8 +14,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/glassgate/glassgate/compat"
+	"github.com/glassgate/glassgate/internal/gate/report"
 	"github.com/glassgate/glassgate/internal/rego"
-	"github.com/glassgate/glassgate/internal/report"
 	"github.com/glassgate/glassgate/internal/safetext"
 	"github.com/glassgate/glassgate/policies"
 )

@@ -9,8 +9,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/glassgate/glassgate/compat"
-	"github.com/glassgate/glassgate/internal/manifest"
-	"github.com/glassgate/glassgate/internal/postsync"
+	"github.com/glassgate/glassgate/internal/gate/postsync"
+	"github.com/glassgate/glassgate/internal/kube/manifest"
 	"github.com/glassgate/glassgate/policies"
 )
 

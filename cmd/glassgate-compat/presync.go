@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/glassgate/glassgate/compat"
-	"github.com/glassgate/glassgate/internal/receipt"
+	"github.com/glassgate/glassgate/internal/gate/receipt"
 	"github.com/glassgate/glassgate/policies"
 )
 

@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/glassgate/glassgate/compat"
-	"github.com/glassgate/glassgate/internal/argocd"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 	"github.com/glassgate/glassgate/internal/safetext"
 	"github.com/glassgate/glassgate/internal/syncplan"
 	"github.com/glassgate/glassgate/policies"

@@ -14,8 +14,8 @@ import (
 	ctrlzap "sigs.k8s.io/controller-runtime/pkg/log/zap"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/glassgate/glassgate/internal/argocd"
 	"github.com/glassgate/glassgate/internal/controller"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 )
 
 func init() { commands = append(commands, controllerCommand) }

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/guard"
-	"github.com/glassgate/glassgate/internal/serve"
+	"github.com/glassgate/glassgate/internal/admission/serve"
+	"github.com/glassgate/glassgate/internal/gate/guard"
 )
 
 func init() { commands = append(commands, guardCommand) }

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/glassgate/glassgate/internal/serve"
+	"github.com/glassgate/glassgate/internal/admission/serve"
 	"github.com/glassgate/glassgate/webhook"
 )
 

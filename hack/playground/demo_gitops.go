@@ -8,7 +8,7 @@ import (
 
 	"code.gitea.io/sdk/gitea"
 
-	"github.com/glassgate/glassgate/internal/argocd"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 	"github.com/glassgate/glassgate/test/harness"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/glassgate/glassgate/internal/argocd"
 	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 )
 
 const replicasPath = "spec.replicas"

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/argocd"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 )
 
 // The reasons for which it is not known what Git has.

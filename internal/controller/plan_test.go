@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/argocd"
 	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/argocd"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 )
 
 // A held creation or deletion makes a sync fail, and Argo CD then retries the

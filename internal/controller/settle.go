@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/argocd"
 	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 )
 
 // settleSome ends what it can of a ledger, and tells whether it ended anything.

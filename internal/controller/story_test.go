@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/argocd"
 	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 )
 
 type failer interface {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/glassgate/glassgate/internal/doctor"
+	"github.com/glassgate/glassgate/internal/plugin/doctor"
 	"github.com/glassgate/glassgate/internal/safetext"
 )
 

@@ -12,10 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/glassgate/glassgate/compat"
-	"github.com/glassgate/glassgate/internal/argocd"
-	"github.com/glassgate/glassgate/internal/drift"
-	"github.com/glassgate/glassgate/internal/manifest"
-	"github.com/glassgate/glassgate/internal/report"
+	"github.com/glassgate/glassgate/internal/gate/report"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"github.com/glassgate/glassgate/internal/kube/manifest"
+	"github.com/glassgate/glassgate/internal/plugin/drift"
 	"github.com/glassgate/glassgate/internal/syncplan"
 )
 

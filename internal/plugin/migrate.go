@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/glassgate/glassgate/internal/migrate"
+	"github.com/glassgate/glassgate/internal/plugin/migrate"
 	"github.com/glassgate/glassgate/internal/safetext"
 )
 

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 
-	"github.com/glassgate/glassgate/internal/argocd"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 )
 
 const (

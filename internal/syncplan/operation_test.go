@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/glassgate/glassgate/internal/argocd"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 )
 
 const syncing = `

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/glassgate/glassgate/internal/argocd"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 	"github.com/glassgate/glassgate/test/harness"
 )
 

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/argocd"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 	"github.com/glassgate/glassgate/test/harness"
 )
 

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/argocd"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 	"github.com/glassgate/glassgate/policies"
 	"github.com/glassgate/glassgate/test/harness"
 )

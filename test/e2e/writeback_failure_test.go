@@ -18,8 +18,8 @@ import (
 	"code.gitea.io/sdk/gitea"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/argocd"
 	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 	"github.com/glassgate/glassgate/internal/writeback"
 	"github.com/glassgate/glassgate/internal/writeback/git"
 	"github.com/glassgate/glassgate/internal/writeback/propose"

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/receipt"
+	"github.com/glassgate/glassgate/internal/gate/receipt"
 	"github.com/glassgate/glassgate/test/harness"
 )
 

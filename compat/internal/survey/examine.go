@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/glassgate/glassgate/compat/internal/apply"
-	"github.com/glassgate/glassgate/internal/crd"
+	"github.com/glassgate/glassgate/internal/kube/crd"
 )
 
 // result is what becomes of one object.

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/glassgate/glassgate/internal/crd"
+	"github.com/glassgate/glassgate/internal/kube/crd"
 	"github.com/glassgate/glassgate/policies"
 )
 

@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/argocd"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 	"github.com/glassgate/glassgate/internal/writeback"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 )

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glassgate/glassgate/internal/argocd"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 	"github.com/glassgate/glassgate/internal/writeback"
 	"github.com/glassgate/glassgate/internal/writeback/git"
 	"github.com/glassgate/glassgate/internal/writeback/render"

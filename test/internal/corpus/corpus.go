@@ -18,7 +18,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/glassgate/glassgate/internal/manifest"
+	"github.com/glassgate/glassgate/internal/kube/manifest"
 	"github.com/glassgate/glassgate/test/harness"
 )
 

@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/admission/settings"
 	"github.com/glassgate/glassgate/internal/fielddiff"
-	"github.com/glassgate/glassgate/internal/settings"
 )
 
 // Exempt tells a write that passes whatever its fields are: it changes nothing

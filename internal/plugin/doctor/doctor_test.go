@@ -8,7 +8,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/glassgate/glassgate/internal/settings"
+	"github.com/glassgate/glassgate/internal/admission/settings"
 	"github.com/glassgate/glassgate/test/harness"
 )
 

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/settings"
+	"github.com/glassgate/glassgate/internal/admission/settings"
 )
 
 // A cluster does not say who deploys to it, so these go by name.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/fielddiff"
-	"github.com/glassgate/glassgate/internal/manifest"
+	"github.com/glassgate/glassgate/internal/kube/manifest"
 )
 
 const readers = 8

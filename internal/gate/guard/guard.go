@@ -23,8 +23,8 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/compat"
-	"github.com/glassgate/glassgate/internal/serve"
-	"github.com/glassgate/glassgate/internal/settings"
+	"github.com/glassgate/glassgate/internal/admission/serve"
+	"github.com/glassgate/glassgate/internal/admission/settings"
 	"github.com/glassgate/glassgate/policies"
 )
 

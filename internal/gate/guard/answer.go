@@ -16,7 +16,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/compat"
-	"github.com/glassgate/glassgate/internal/report"
+	"github.com/glassgate/glassgate/internal/gate/report"
 	"github.com/glassgate/glassgate/internal/safetext"
 	"github.com/glassgate/glassgate/policies"
 )

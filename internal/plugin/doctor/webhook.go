@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/settings"
+	"github.com/glassgate/glassgate/internal/admission/settings"
 )
 
 // The webhook allows every dry run, with a warning that says what a real run would get.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/argocd"
-	"github.com/glassgate/glassgate/internal/manifest"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"github.com/glassgate/glassgate/internal/kube/manifest"
 )
 
 const synced = "Synced"

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/compat"
-	"github.com/glassgate/glassgate/internal/receipt"
+	"github.com/glassgate/glassgate/internal/gate/receipt"
 	"github.com/glassgate/glassgate/policies"
 )
 

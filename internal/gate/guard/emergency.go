@@ -13,7 +13,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/fielddiff"
-	"github.com/glassgate/glassgate/internal/receipt"
+	"github.com/glassgate/glassgate/internal/gate/receipt"
 )
 
 // open stores the emergency that a person's annotation asks for, and returns it.
