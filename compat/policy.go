@@ -9,7 +9,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/glassgate/glassgate/internal/textfile"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/policies"
 )
 
@@ -38,11 +38,11 @@ type Config struct {
 // ReadConfig reads a Config from a YAML or JSON file.
 func ReadConfig(path string) (Config, error) {
 	var config Config
-	text, err := textfile.ReadFile(path, maxConfigBytes)
+	content, err := text.ReadFile(path, maxConfigBytes)
 	if err != nil {
 		return config, err
 	}
-	if err := yaml.UnmarshalStrict(text, &config); err != nil {
+	if err := yaml.UnmarshalStrict(content, &config); err != nil {
 		return config, fmt.Errorf("%s: expected a mapping with mode, severities or waivers: %w", path, err)
 	}
 	for i, waiver := range config.Waivers {

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/glassgate/glassgate/internal/kube/crd"
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/policies"
 )
 
@@ -76,7 +76,7 @@ func problemsOf(errs field.ErrorList) []policies.Problem {
 	var problems []policies.Problem
 	for _, e := range errs {
 		path, message := crd.Explain(e)
-		problems = append(problems, policies.Problem{Field: path, Message: safetext.Shorten(message, maxMessage)})
+		problems = append(problems, policies.Problem{Field: path, Message: text.Shorten(message, maxMessage)})
 	}
 	return sorted(problems)
 }

@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 // withoutSecrets redacts a Secret, or the Secrets that another object embeds.
@@ -19,7 +19,7 @@ func withoutSecrets(object map[string]any) map[string]any {
 func redact(value any) (result any, changed bool) {
 	switch value := value.(type) {
 	case map[string]any:
-		if fielddiff.IsSecret(value) {
+		if field.IsSecret(value) {
 			return redactSecret(value), true
 		}
 		for key, below := range value {
@@ -48,7 +48,7 @@ func redact(value any) (result any, changed bool) {
 
 // redactSecret spares the waivers, which would be hidden for having several lines.
 func redactSecret(secret map[string]any) map[string]any {
-	redacted := fielddiff.Redact(secret)
+	redacted := field.Redact(secret)
 	path := []string{"metadata", "annotations", AnnotationWaivers}
 	if waivers, found, _ := unstructured.NestedString(secret, path...); found {
 		_ = unstructured.SetNestedField(redacted, waivers, path...) // the path exists, in a copy

@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/webhook/internal/decide"
 )
 
@@ -76,7 +76,7 @@ func (c *call) respond() (decision, admissionv1.AdmissionResponse) {
 	case denial != nil:
 		return denied, c.refuse(denial)
 	case c.request.DryRun:
-		return dryRun, allow(safetext.Line("A real run would be allowed and recorded, in the emergency: " + c.verdict.Under.Spec.Reason))
+		return dryRun, allow(text.Line("A real run would be allowed and recorded, in the emergency: " + c.verdict.Under.Spec.Reason))
 	case c.unchecked != nil:
 		return failedOpen, allow("glassgate could not check this write, so it is allowed, and recorded as an emergency change: " + c.trouble())
 	case c.unstored != nil:
@@ -91,7 +91,7 @@ func (c *call) trouble() string {
 	if err == nil {
 		return ""
 	}
-	return safetext.Shorten(safetext.Line(strings.ReplaceAll(err.Error(), "\n", "; ")), 500)
+	return text.Shorten(text.Line(strings.ReplaceAll(err.Error(), "\n", "; ")), 500)
 }
 
 func (c *call) refuse(denial *decide.Denial) admissionv1.AdmissionResponse {

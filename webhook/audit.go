@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/webhook/internal/decide"
 )
 
@@ -68,7 +68,7 @@ func pathsOf(fields []v1alpha1.FieldChange) []string {
 }
 
 func listPaths(paths []string) string {
-	list := safetext.Shorten(strings.Join(paths[:min(len(paths), pathsShown)], ", "), 500)
+	list := text.Shorten(strings.Join(paths[:min(len(paths), pathsShown)], ", "), 500)
 	if len(paths) > pathsShown {
 		list += fmt.Sprintf(" and %d more", len(paths)-pathsShown)
 	}

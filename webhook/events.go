@@ -9,7 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
 
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/webhook/internal/decide"
 )
 
@@ -43,5 +43,5 @@ func (e *events) about(write *decide.Write, severity, reason, format string, arg
 		APIVersion: write.Object.GroupVersionKind().GroupVersion().String(), Kind: write.Object.Kind,
 		Namespace: write.Object.Namespace, Name: write.Object.Name, UID: write.Current().GetUID(),
 	}
-	e.recorder.Event(object, severity, reason, safetext.Shorten(safetext.Line(fmt.Sprintf(format, args...)), longestEvent))
+	e.recorder.Event(object, severity, reason, text.Shorten(text.Line(fmt.Sprintf(format, args...)), longestEvent))
 }

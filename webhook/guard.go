@@ -11,7 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/webhook/internal/decide"
 	"github.com/glassgate/glassgate/webhook/internal/review"
 	"github.com/glassgate/glassgate/webhook/internal/store"
@@ -141,7 +141,7 @@ func (c *call) allowRecreation(ctx context.Context) {
 // as a colleague does who pastes the same command. The write changes nothing.
 func (c *call) repeatedReason(ctx context.Context) (warnings []string) {
 	_, present := decide.Metadata(c.write.After, "annotations", v1alpha1.AnnotationEmergency)
-	if !present || c.request.FieldManager != "kubectl-annotate" || len(fielddiff.Diff(c.write.Before, c.write.After)) > 0 {
+	if !present || c.request.FieldManager != "kubectl-annotate" || len(field.Diff(c.write.Before, c.write.After)) > 0 {
 		return nil
 	}
 	emergencies, err := c.leases.List(ctx, c.home())

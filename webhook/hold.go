@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/webhook/internal/decide"
 	"github.com/glassgate/glassgate/webhook/internal/hold"
 	"github.com/glassgate/glassgate/webhook/internal/review"
@@ -91,7 +91,7 @@ func (w *webhook) holdBlindly(write *decide.Write, likely bool, err error) admis
 	if !likely {
 		return allow()
 	}
-	response := forbid(safetext.Line(fmt.Sprintf("%s may have emergency changes that glassgate cannot read just now: %v", write.Object, err)))
+	response := forbid(text.Line(fmt.Sprintf("%s may have emergency changes that glassgate cannot read just now: %v", write.Object, err)))
 	response.Result.Code, response.Result.Reason = http.StatusServiceUnavailable, metav1.StatusReasonServiceUnavailable
 	return response
 }
@@ -99,7 +99,7 @@ func (w *webhook) holdBlindly(write *decide.Write, likely bool, err error) admis
 func (w *webhook) holdByDenial(ctx context.Context, write *decide.Write, change *v1alpha1.EmergencyChange, did string) admissionv1.AdmissionResponse {
 	holds.WithLabelValues(holdDenied).Inc()
 	message := w.reportHold(ctx, write, change, fmt.Sprintf("Kept %s %s", write.Object, did), did)
-	discard := "kubectl glassgate discard " + safetext.Quote(write.Object.String())
+	discard := "kubectl glassgate discard " + text.Quote(write.Object.String())
 	if write.Object.Namespace != "" {
 		discard += " -n " + write.Object.Namespace
 	}
@@ -108,8 +108,8 @@ func (w *webhook) holdByDenial(ctx context.Context, write *decide.Write, change 
 
 // reportHold counts a hold on the change, and makes its Event. It returns the Event's message.
 func (w *webhook) reportHold(ctx context.Context, write *decide.Write, change *v1alpha1.EmergencyChange, what, did string) string {
-	message := safetext.Line(fmt.Sprintf("%s against %s: %s %s it in an emergency (%s).",
-		what, write.Person.Name, change.Spec.Person.Name, did, safetext.Shorten(change.Spec.Reason, 100)))
+	message := text.Line(fmt.Sprintf("%s against %s: %s %s it in an emergency (%s).",
+		what, write.Person.Name, change.Spec.Person.Name, did, text.Shorten(change.Spec.Reason, 100)))
 	w.events.about(write, corev1.EventTypeNormal, reasonHeld, "%s", message)
 	w.log.Info("held", zap.Reflect("object", write.Object), zap.String("change", change.Name), zap.String("message", message))
 	go func() {
@@ -133,7 +133,7 @@ func (w *webhook) announceGitWins(ctx context.Context, request *review.Request) 
 	if overridden.Change != nil {
 		holds.WithLabelValues(holdGitWins).Inc()
 		w.events.about(write, corev1.EventTypeWarning, reasonGitWins, "Git wins: %s wrote a new value to %s, over the emergency change of %s (%s).",
-			write.Person.Name, listPaths(overridden.Paths), overridden.Change.Spec.Person.Name, safetext.Shorten(overridden.Change.Spec.Reason, 100))
+			write.Person.Name, listPaths(overridden.Paths), overridden.Change.Spec.Person.Name, text.Shorten(overridden.Change.Spec.Reason, 100))
 	}
 	return allow()
 }

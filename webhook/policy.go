@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/rego"
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/webhook/internal/decide"
 	"github.com/glassgate/glassgate/webhook/internal/review"
 )
@@ -77,11 +77,11 @@ func (p *policy) check(ctx context.Context, under *v1alpha1.Emergency, write *de
 		return nil, nil
 	}
 	denial := &decide.Denial{
-		What:     []string{safetext.Line(fmt.Sprintf("this cluster's policy does not allow that emergency on %s:", write.Object))},
+		What:     []string{text.Line(fmt.Sprintf("this cluster's policy does not allow that emergency on %s:", write.Object))},
 		InEditor: []string{"Change " + v1alpha1.AnnotationEmergency + " or your edit, and save again."},
 	}
 	for _, objection := range objections {
-		denial.What = append(denial.What, "  "+safetext.Line(objectionText(objection)))
+		denial.What = append(denial.What, "  "+text.Line(objectionText(objection)))
 	}
 	return denial, nil
 }
@@ -93,7 +93,7 @@ func objectionText(objection any) string {
 	if text, ok := objection.(string); ok {
 		return text
 	}
-	return string(fielddiff.Encode(objection).Raw)
+	return string(field.Encode(objection).Raw)
 }
 
 // policyInput has every key, even when it is empty: in Rego a missing one silently switches a rule off.
@@ -119,7 +119,7 @@ func policyInput(under *v1alpha1.Emergency, write *decide.Write, fields []v1alph
 func (w *webhook) limitEmergency(ctx context.Context, request *review.Request) admissionv1.AdmissionResponse {
 	var emergency v1alpha1.Emergency
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(request.Object, &emergency); err != nil {
-		return forbid(safetext.Line("this is not an Emergency: " + err.Error()))
+		return forbid(text.Line("this is not an Emergency: " + err.Error()))
 	}
 	person := request.User
 	if person.Name == "system:serviceaccount:"+w.namespace+":glassgate-guard" {

@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/webhook/internal/decide"
 	"github.com/glassgate/glassgate/webhook/internal/review"
 	"github.com/glassgate/glassgate/webhook/internal/store"
@@ -100,7 +100,7 @@ func (p scaled) from(scale map[string]any) map[string]any {
 	replicas, _, _ := unstructured.NestedInt64(scale, specReplicas...)
 	parent := map[string]any{"metadata": scale["metadata"]}
 	// The path leads only through maps that Set makes.
-	_ = fielddiff.Set(parent, fielddiff.Keys(p.replicas...), replicas, nil)
+	_ = field.Set(parent, field.Keys(p.replicas...), replicas, nil)
 	return parent
 }
 

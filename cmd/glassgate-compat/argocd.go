@@ -13,9 +13,9 @@ import (
 
 	"github.com/glassgate/glassgate/compat"
 	"github.com/glassgate/glassgate/internal/gate/report"
+	"github.com/glassgate/glassgate/internal/gate/sync"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
-	"github.com/glassgate/glassgate/internal/safetext"
-	"github.com/glassgate/glassgate/internal/syncplan"
+	"github.com/glassgate/glassgate/internal/text"
 )
 
 // argoFlags are the flags of every command that asks Argo CD.
@@ -29,7 +29,7 @@ func (a *argoFlags) add(flags *pflag.FlagSet) {
 	a.cluster.add(flags)
 }
 
-func (a *argoFlags) connect() (*syncplan.Reader, *rest.Config, error) {
+func (a *argoFlags) connect() (*sync.Reader, *rest.Config, error) {
 	client, err := a.argo.Client()
 	if err != nil {
 		return nil, nil, err
@@ -38,7 +38,7 @@ func (a *argoFlags) connect() (*syncplan.Reader, *rest.Config, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	reader, err := syncplan.NewReader(client, config)
+	reader, err := sync.NewReader(client, config)
 	return reader, config, err
 }
 
@@ -62,7 +62,7 @@ func (p *planFlags) validate() error {
 }
 
 // check returns no report if it could not begin.
-func (p *planFlags) check(cmd *cobra.Command, reader *syncplan.Reader, config *rest.Config, plan *syncplan.Plan, policy compat.Policy) (*compat.Report, error) {
+func (p *planFlags) check(cmd *cobra.Command, reader *sync.Reader, config *rest.Config, plan *sync.Plan, policy compat.Policy) (*compat.Report, error) {
 	debts, err := reader.Debts(cmd.Context(), plan, p.home, time.Now())
 	if err != nil {
 		return nil, err
@@ -93,15 +93,15 @@ func (h *hookFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&h.terminationLog, "termination-log", "", "also write the start of the text report to this file, for Argo CD to show")
 }
 
-func (h *hookFlags) plan(cmd *cobra.Command, reader *syncplan.Reader, phase string) (*syncplan.Plan, error) {
+func (h *hookFlags) plan(cmd *cobra.Command, reader *sync.Reader, phase string) (*sync.Plan, error) {
 	if h.application == "" {
 		return nil, errors.New("name the Application with --application")
 	}
-	application, err := syncplan.ParseApplication(h.application)
+	application, err := sync.ParseApplication(h.application)
 	if err != nil {
 		return nil, err
 	}
-	hook, err := syncplan.ParseHook(phase, h.hook)
+	hook, err := sync.ParseHook(phase, h.hook)
 	if err != nil {
 		return nil, err
 	}
@@ -125,14 +125,14 @@ func (h *hookFlags) leaveMessage(cmd *cobra.Command, result *compat.Report, err 
 	if h.terminationLog == "" {
 		return
 	}
-	var text strings.Builder
+	var message strings.Builder
 	if err != nil {
-		fmt.Fprintf(&text, "Could not check: %s\n", safetext.Lines(err.Error()))
+		fmt.Fprintf(&message, "Could not check: %s\n", text.Lines(err.Error()))
 	}
 	if result != nil {
-		_ = report.Write(&text, "text", result, nil) // a strings.Builder does not fail
+		_ = report.Write(&message, "text", result, nil) // a strings.Builder does not fail
 	}
-	if err := os.WriteFile(h.terminationLog, []byte(shortened(text.String())), 0o600); err != nil {
+	if err := os.WriteFile(h.terminationLog, []byte(shortened(message.String())), 0o600); err != nil {
 		say(cmd, "Warning: the findings are only in this log: %v", err)
 	}
 }
@@ -147,7 +147,7 @@ func shortened(message string) string {
 
 // say tells people what is going on, beside the report.
 func say(cmd *cobra.Command, format string, args ...any) {
-	fmt.Fprintln(cmd.ErrOrStderr(), safetext.Line(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(cmd.ErrOrStderr(), text.Line(fmt.Sprintf(format, args...)))
 }
 
 func counted(n int, noun string) string {

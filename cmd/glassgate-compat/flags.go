@@ -16,7 +16,7 @@ import (
 	"github.com/glassgate/glassgate/compat"
 	"github.com/glassgate/glassgate/internal/gate/report"
 	"github.com/glassgate/glassgate/internal/rego"
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/policies"
 )
 
@@ -82,9 +82,9 @@ func (j *judgeFlags) finish(cmd *cobra.Command, policy compat.Policy, result *co
 // safeWriter keeps what a rule prints from acting on the terminal.
 type safeWriter struct{ io.Writer }
 
-func (w safeWriter) Write(text []byte) (int, error) {
-	_, err := io.WriteString(w.Writer, safetext.Lines(string(text)))
-	return len(text), err
+func (w safeWriter) Write(content []byte) (int, error) {
+	_, err := io.WriteString(w.Writer, text.Lines(string(content)))
+	return len(content), err
 }
 
 // clusterFlags are kubectl's own connection flags.
@@ -122,7 +122,7 @@ func progress(w io.Writer) (update func(crd string, objects int), done func()) {
 	}
 	update = func(crd string, objects int) {
 		if objects >= 1000 && time.Since(last) >= interval {
-			fmt.Fprintf(w, format, safetext.Line(crd), objects)
+			fmt.Fprintf(w, format, text.Line(crd), objects)
 			last, shown = time.Now(), true
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/glassgate/glassgate/compat"
-	"github.com/glassgate/glassgate/internal/textfile"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/policies"
 )
 
@@ -51,19 +51,19 @@ func inputCommand() *cobra.Command {
 }
 
 func replay(cmd *cobra.Command, path string, policy compat.Policy) (*compat.Report, error) {
-	var text []byte
+	var content []byte
 	var err error
 	if path == "-" {
 		path = "stdin"
-		text, err = textfile.Read(path, cmd.InOrStdin(), maxInputBytes)
+		content, err = text.Read(path, cmd.InOrStdin(), maxInputBytes)
 	} else {
-		text, err = textfile.ReadFile(path, maxInputBytes)
+		content, err = text.ReadFile(path, maxInputBytes)
 	}
 	if err != nil {
 		return nil, err
 	}
 	var input policies.Input
-	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder := json.NewDecoder(bytes.NewReader(content))
 	decoder.DisallowUnknownFields()
 	decoder.UseNumber()
 	switch err = decoder.Decode(&input); {
@@ -76,7 +76,7 @@ func replay(cmd *cobra.Command, path string, policy compat.Policy) (*compat.Repo
 		return compat.Judge(cmd.Context(), &input, policy)
 	}
 	if syntax := new(json.SyntaxError); errors.As(err, &syntax) {
-		path = fmt.Sprintf("%s:%d", path, 1+bytes.Count(text[:min(int(syntax.Offset), len(text))], []byte("\n")))
+		path = fmt.Sprintf("%s:%d", path, 1+bytes.Count(content[:min(int(syntax.Offset), len(content))], []byte("\n")))
 	}
 	return nil, fmt.Errorf("%s: not what `glassgate-compat input` prints: %w", path, err)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/internal/version"
 )
 
@@ -33,7 +33,7 @@ func main() {
 	if errors.Is(err, errWanting) {
 		os.Exit(1)
 	} else if err != nil {
-		fmt.Fprintln(os.Stderr, "glassgate-compat:", safetext.Lines(err.Error()))
+		fmt.Fprintln(os.Stderr, "glassgate-compat:", text.Lines(err.Error()))
 		os.Exit(2)
 	}
 }

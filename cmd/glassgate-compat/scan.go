@@ -12,9 +12,9 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/glassgate/glassgate/compat"
+	"github.com/glassgate/glassgate/internal/gate/sync"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
-	"github.com/glassgate/glassgate/internal/safetext"
-	"github.com/glassgate/glassgate/internal/syncplan"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/policies"
 )
 
@@ -67,7 +67,7 @@ func (s *scan) run(cmd *cobra.Command, names []string, policy compat.Policy) (*c
 		findings = append(findings, policies.Finding{
 			Rule: "not-provable", Severity: policies.Warn, Object: destination,
 			Message: "Nothing shows whether this destination is this cluster. Not checked: " + strings.Join(selection.Unknown[destination], ", "),
-			Fix:     "Name each of this cluster's destinations, such as with --destination " + safetext.Quote(destination),
+			Fix:     "Name each of this cluster's destinations, such as with --destination " + text.Quote(destination),
 		})
 	}
 	var failures []error
@@ -82,13 +82,13 @@ func (s *scan) run(cmd *cobra.Command, names []string, policy compat.Policy) (*c
 			break
 		}
 		result := s.check(cmd, reader, config, application, policy)
-		say(cmd, "[%d/%d] %s: %s", i+1, len(selection.Here), syncplan.Name(application), result.Verdict)
+		say(cmd, "[%d/%d] %s: %s", i+1, len(selection.Here), sync.Name(application), result.Verdict)
 		for _, finding := range result.Findings {
-			finding.Message += "\nIn the Application " + syncplan.Name(application) + "."
+			finding.Message += "\nIn the Application " + sync.Name(application) + "."
 			findings = append(findings, finding)
 		}
 		if result.Error != "" {
-			failures = append(failures, fmt.Errorf("%s: %s", syncplan.Name(application), result.Error))
+			failures = append(failures, fmt.Errorf("%s: %s", sync.Name(application), result.Error))
 		}
 	}
 	say(cmd, "%s for this cluster, %d for others.", counted(len(selection.Here), "Application"), len(selection.Elsewhere))
@@ -96,7 +96,7 @@ func (s *scan) run(cmd *cobra.Command, names []string, policy compat.Policy) (*c
 	return compat.NewReport(findings, err), err
 }
 
-func (s *scan) check(cmd *cobra.Command, reader *syncplan.Reader, config *rest.Config, application *argocd.Application, policy compat.Policy) *compat.Report {
+func (s *scan) check(cmd *cobra.Command, reader *sync.Reader, config *rest.Config, application *argocd.Application, policy compat.Policy) *compat.Report {
 	plan, err := reader.Next(cmd.Context(), application)
 	if err != nil {
 		return compat.NewReport(nil, err)

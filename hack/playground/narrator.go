@@ -7,7 +7,7 @@ import (
 	"os/exec"
 	"strings"
 
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
@@ -83,7 +83,7 @@ func (n *narrator) attempt(ctx context.Context, who *harness.Identity, want expe
 func show(who *harness.Identity, command []string, output string, code int) {
 	words := make([]string, len(command))
 	for i, word := range command {
-		words[i] = safetext.Quote(word)
+		words[i] = text.Quote(word)
 	}
 	fmt.Printf("\n%s$ %s\n", who.Name, strings.Join(words, " "))
 	indent(output)

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
@@ -63,9 +63,9 @@ func (w *world) publish(dir folder) error {
 	var script strings.Builder
 	names := slices.Sorted(maps.Keys(variables))
 	for _, name := range names {
-		fmt.Fprintf(&script, "%s=%s\n", name, safetext.Quote(variables[name]))
+		fmt.Fprintf(&script, "%s=%s\n", name, text.Quote(variables[name]))
 	}
-	fmt.Fprintf(&script, "PATH=%s:%s:\"$PATH\"\n", safetext.Quote(w.env.Path("bin")), safetext.Quote(dir.file("bin")))
+	fmt.Fprintf(&script, "PATH=%s:%s:\"$PATH\"\n", text.Quote(w.env.Path("bin")), text.Quote(dir.file("bin")))
 	fmt.Fprintf(&script, "export PATH %s\n", strings.Join(names, " "))
 	return os.WriteFile(dir.file("env"), []byte(script.String()), 0o600)
 }

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/text"
 )
 
 // maxMessage is the length of a condition's message, in characters.
@@ -89,7 +89,7 @@ func (p *planner) describeGit(l ledger) {
 }
 
 func (p *planner) whyNotPaid(l ledger) (reason, text string) {
-	paths := map[fielddiff.Standing][]string{}
+	paths := map[field.Standing][]string{}
 	for _, e := range l.entries {
 		if !e.undone() {
 			for _, part := range e.parts() {
@@ -102,14 +102,14 @@ func (p *planner) whyNotPaid(l ledger) (reason, text string) {
 	case deleted && p.git.manifest != nil:
 		return "NotPaid", "Git still declares the object."
 	case deleted:
-	case paths[fielddiff.Masked] != nil:
+	case paths[field.Masked] != nil:
 		return "Secret", "a Secret's values cannot be compared. Store the new ones where the Secret comes from, then discard the debt and say where."
 	case p.git.manifest == nil:
 		return "NotPaid", "Git does not declare the object."
-	case paths[fielddiff.ThirdValue] != nil:
-		return "ThirdValue", "Git has a third value for " + listed(paths[fielddiff.ThirdValue]) + ", which wins when it is synced."
-	case paths[fielddiff.StillOld] != nil:
-		return "NotPaid", "Git lacks the change to " + listed(paths[fielddiff.StillOld]) + "."
+	case paths[field.ThirdValue] != nil:
+		return "ThirdValue", "Git has a third value for " + listed(paths[field.ThirdValue]) + ", which wins when it is synced."
+	case paths[field.StillOld] != nil:
+		return "NotPaid", "Git lacks the change to " + listed(paths[field.StillOld]) + "."
 	}
 	return "SyncRunning", "Git has the change. It is held until the sync that is under way has ended, because that may be of an older commit."
 }
@@ -122,7 +122,7 @@ func (p *planner) setCondition(kind string, status metav1.ConditionStatus, reaso
 }
 
 func setCondition(status *v1alpha1.DebtStatus, condition metav1.Condition, now time.Time) {
-	condition.Message = safetext.Shorten(safetext.Line(strings.TrimSpace(condition.Message)), maxMessage)
+	condition.Message = text.Shorten(text.Line(strings.TrimSpace(condition.Message)), maxMessage)
 	condition.LastTransitionTime = metav1.NewTime(now.Truncate(time.Second))
 	meta.SetStatusCondition(&status.Conditions, condition)
 }

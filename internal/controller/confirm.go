@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 // inFlight is how long after its record a write may still be stored. The API
@@ -159,7 +159,7 @@ func covers(a, b *v1alpha1.EmergencyChange) bool {
 		return a.Spec.Operation == v1alpha1.OperationDelete
 	}
 	return !slices.ContainsFunc(b.Spec.Fields, func(inner v1alpha1.FieldChange) bool {
-		return !slices.ContainsFunc(a.Spec.Fields, func(outer v1alpha1.FieldChange) bool { return fielddiff.Under(inner.Path, outer.Path) })
+		return !slices.ContainsFunc(a.Spec.Fields, func(outer v1alpha1.FieldChange) bool { return field.Under(inner.Path, outer.Path) })
 	})
 }
 
@@ -175,7 +175,7 @@ func (r *rewind) overtaken(change *v1alpha1.EmergencyChange) bool {
 	})
 }
 
-func overlap(a, b string) bool { return fielddiff.Under(a, b) || fielddiff.Under(b, a) }
+func overlap(a, b string) bool { return field.Under(a, b) || field.Under(b, a) }
 
 // giveUp ends the wait for a write that has not shown up.
 func (r *rewind) giveUp(change *v1alpha1.EmergencyChange, seen trace, beaten bool, now time.Time) {
@@ -225,12 +225,12 @@ func (r *rewind) trace(change *v1alpha1.EmergencyChange) trace {
 
 func (r *rewind) traceFields(fields []v1alpha1.FieldChange) trace {
 	news, olds := 0, 0
-	for _, field := range fields {
-		switch value := valueAt(r.object, field.Path); {
+	for _, f := range fields {
+		switch value := valueAt(r.object, f.Path); {
 		case value == nil && r.partial:
-		case fielddiff.IsNew(field, value):
+		case field.IsNew(f, value):
 			news++
-		case fielddiff.IsOld(field, value):
+		case field.IsOld(f, value):
 			olds++
 		}
 	}
@@ -262,15 +262,15 @@ func (r *rewind) undo(change *v1alpha1.EmergencyChange) {
 	}
 	r.uid = spec.UID
 	// A value that was not kept stays as it is, and makes an earlier write unclear.
-	_ = fielddiff.Undo(r.object, spec.Fields...)
+	_ = field.Undo(r.object, spec.Fields...)
 }
 
 // valueAt is nil for an absent field.
 func valueAt(object map[string]any, path string) any {
-	parsed, err := fielddiff.Parse(path)
+	parsed, err := field.Parse(path)
 	if err != nil {
 		return nil
 	}
-	value, _ := fielddiff.Get(object, parsed)
+	value, _ := field.Get(object, parsed)
 	return value
 }

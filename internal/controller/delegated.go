@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 const replicasPath = "spec.replicas"
@@ -15,7 +15,7 @@ const replicasPath = "spec.replicas"
 // leftToController says why Git need not learn of a field, if it need not. A
 // field that the next sync would overwrite stays owed, whoever else sets it.
 func (p *planner) leftToController(e *entry) string {
-	if fielddiff.IsToolMetadata(e.Path) {
+	if field.IsToolMetadata(e.Path) {
 		return "Tools set this annotation."
 	}
 	silent := p.git.absent() || p.git.known() && valueAt(p.git.manifest, e.Path) == nil
@@ -47,12 +47,12 @@ var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
 
 // jsonPointer numbers list items as they are in the object. One that is not there is -1.
 func jsonPointer(text string, object map[string]any) string {
-	steps, _ := fielddiff.Parse(text)
+	steps, _ := field.Parse(text)
 	var pointer strings.Builder
 	for i, step := range steps {
 		name := pointerEscaper.Replace(step.Key)
 		if step.IsItem() {
-			list, _ := fielddiff.Get(object, steps[:i])
+			list, _ := field.Get(object, steps[:i])
 			items, _ := list.([]any)
 			name = strconv.Itoa(slices.IndexFunc(items, step.Matches))
 		}

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 // holderKey is the field under which a value is put, to be treated as an object.
@@ -78,9 +78,9 @@ func (l *ledger) absorb(next *entry) *entry {
 		switch {
 		case e.Path == next.Path:
 			e.FieldChange, e.vague = between(e.FieldChange, next.FieldChange), false
-		case fielddiff.Under(next.Path, e.Path):
+		case field.Under(next.Path, e.Path):
 			e.vague = !amend(&e.FieldChange, next.FieldChange) || e.vague
-		case fielddiff.Under(e.Path, next.Path):
+		case field.Under(e.Path, next.Path):
 			inner = append(inner, e)
 			continue
 		default:
@@ -92,14 +92,14 @@ func (l *ledger) absorb(next *entry) *entry {
 	if len(inner) == 0 {
 		return next
 	}
-	backwards := fielddiff.Reverse(next.FieldChange)
+	backwards := field.Reverse(next.FieldChange)
 	for _, e := range slices.Backward(inner) {
 		// If this fails, the old value is that of just before the latest change.
-		amend(&backwards, fielddiff.Reverse(e.FieldChange))
+		amend(&backwards, field.Reverse(e.FieldChange))
 		next.origins = slices.Concat(e.origins, next.origins)
 	}
-	next.FieldChange = fielddiff.Reverse(backwards)
-	l.entries = slices.DeleteFunc(l.entries, func(e *entry) bool { return fielddiff.Under(e.Path, next.Path) })
+	next.FieldChange = field.Reverse(backwards)
+	l.entries = slices.DeleteFunc(l.entries, func(e *entry) bool { return field.Under(e.Path, next.Path) })
 	return next
 }
 
@@ -124,7 +124,7 @@ func wasThere(field v1alpha1.FieldChange) bool {
 	return field.Operation == v1alpha1.OperationUpdate || field.Operation == v1alpha1.OperationDelete
 }
 
-func isThere(field v1alpha1.FieldChange) bool { return wasThere(fielddiff.Reverse(field)) }
+func isThere(f v1alpha1.FieldChange) bool { return wasThere(field.Reverse(f)) }
 
 func operationOf(before, after bool) v1alpha1.Operation {
 	switch {
@@ -145,19 +145,19 @@ func amend(outer *v1alpha1.FieldChange, inner v1alpha1.FieldChange) bool {
 	}
 	holder := map[string]any{}
 	if isThere(*outer) {
-		value, err := fielddiff.Decode(outer.New)
+		value, err := field.Decode(outer.New)
 		if err != nil {
 			return false
 		}
 		holder[holderKey] = value
 	}
 	inner.Path = holderKey + inner.Path[len(outer.Path):]
-	if fielddiff.Apply(holder, inner) != nil {
+	if field.Apply(holder, inner) != nil {
 		return false
 	}
 	outer.Operation, outer.New = operationOf(wasThere(*outer), holder[holderKey] != nil), nil
 	if isThere(*outer) {
-		outer.New = fielddiff.Encode(holder[holderKey])
+		outer.New = field.Encode(holder[holderKey])
 	}
 	return true
 }
@@ -167,11 +167,11 @@ func (e *entry) undone() bool {
 	if e.vague || e.Operation != v1alpha1.OperationUpdate {
 		return e.Operation == ""
 	}
-	if value, err := fielddiff.Decode(e.New); err == nil {
-		return fielddiff.IsOld(e.FieldChange, value)
+	if value, err := field.Decode(e.New); err == nil {
+		return field.IsOld(e.FieldChange, value)
 	}
-	if value, err := fielddiff.Decode(e.Old); err == nil {
-		return fielddiff.IsNew(e.FieldChange, value)
+	if value, err := field.Decode(e.Old); err == nil {
+		return field.IsNew(e.FieldChange, value)
 	}
 	return e.NewDigest != "" && e.NewDigest == e.OldDigest
 }
@@ -179,14 +179,14 @@ func (e *entry) undone() bool {
 // parts narrows an entry to what differs in it. After a delete and a create,
 // the entry is the whole spec.
 func (e *entry) parts() []v1alpha1.FieldChange {
-	before, _ := fielddiff.Decode(e.Old)
-	after, _ := fielddiff.Decode(e.New)
+	before, _ := field.Decode(e.Old)
+	after, _ := field.Decode(e.New)
 	_, wasMap := before.(map[string]any)
 	_, isMap := after.(map[string]any)
 	if !wasMap || !isMap || len(e.origins) == 1 {
 		return []v1alpha1.FieldChange{e.FieldChange}
 	}
-	parts := fielddiff.Diff(map[string]any{holderKey: before}, map[string]any{holderKey: after})
+	parts := field.Diff(map[string]any{holderKey: before}, map[string]any{holderKey: after})
 	for i := range parts {
 		parts[i].Path = e.Path + parts[i].Path[len(holderKey):]
 	}

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 const (
@@ -93,7 +93,7 @@ func (r *debtReconciler) withDefaults(ctx context.Context, manifest map[string]a
 		kept = r.readSchema(ctx, gvk)
 		r.schemas.Add(gvk, kept, schemaAge)
 	}
-	return fielddiff.WithSchemaDefaults(manifest, kept.(map[string]any))
+	return field.WithSchemaDefaults(manifest, kept.(map[string]any))
 }
 
 func (r *debtReconciler) readSchema(ctx context.Context, gvk schema.GroupVersionKind) map[string]any {
@@ -104,8 +104,8 @@ func (r *debtReconciler) readSchema(ctx context.Context, gvk schema.GroupVersion
 	crd := readLive(ctx, r.server, v1alpha1.ObjectReference{
 		APIGroup: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition", Name: mapping.Resource.GroupResource().String(),
 	})
-	version := fielddiff.Step{Item: []fielddiff.ItemKey{{Field: "name", Value: gvk.Version}}}
-	value, _ := fielddiff.Get(crd.object, slices.Concat(fielddiff.Keys("spec", "versions"), fielddiff.Path{version}, fielddiff.Keys("schema", "openAPIV3Schema")))
+	version := field.Step{Item: []field.ItemKey{{Field: "name", Value: gvk.Version}}}
+	value, _ := field.Get(crd.object, slices.Concat(field.Keys("spec", "versions"), field.Path{version}, field.Keys("schema", "openAPIV3Schema")))
 	found, _ := value.(map[string]any)
 	return found
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/textfile"
+	"github.com/glassgate/glassgate/internal/text"
 )
 
 const (
@@ -72,7 +72,7 @@ func slackMessage(message notification) any {
 }
 
 func (n *Notifier) address() (string, error) {
-	content, err := textfile.ReadFile(n.urlFile, maxURLFile)
+	content, err := text.ReadFile(n.urlFile, maxURLFile)
 	if err != nil {
 		return "", fmt.Errorf("reading the notification URL: %w", err)
 	}

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 const (
@@ -300,7 +300,7 @@ func TestADebtStaysSmallEnoughToStore(t *testing.T) {
 	}
 	s.gitHas(strings.ReplaceAll(spec, ": ", ": z"))
 	s.run(0)
-	if size := len(fielddiff.Encode(s.debt).Raw); size > 1<<20 || len(s.debt.Status.Fields) != 4 {
+	if size := len(field.Encode(s.debt).Raw); size > 1<<20 || len(s.debt.Status.Fields) != 4 {
 		t.Errorf("the debt has %d bytes and %d fields", size, len(s.debt.Status.Fields))
 	}
 	s.gitHas(spec)

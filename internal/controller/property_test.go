@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 func init() {
@@ -58,7 +58,7 @@ func drawWrite(t *rapid.T, s *story) {
 		s.live.object = s.stamp(s.live.object)
 	}
 	after := drawDeployment(t)
-	if (after == nil) == (s.live.object == nil) && len(fielddiff.Diff(s.live.object, after)) == 0 {
+	if (after == nil) == (s.live.object == nil) && len(field.Diff(s.live.object, after)) == 0 {
 		return
 	}
 	if store := s.admit(after); rapid.IntRange(0, 3).Draw(t, "fails") < 3 {
@@ -84,7 +84,7 @@ func TestTheDebtIsTheDifferenceFromBefore(t *testing.T) {
 		s.run(inFlight)
 		s.run(0)
 
-		same := (before == nil) == (s.live.object == nil) && len(fielddiff.Diff(before, s.live.object)) == 0
+		same := (before == nil) == (s.live.object == nil) && len(field.Diff(before, s.live.object)) == 0
 		if open := s.debt != nil && s.debt.Status.Phase != v1alpha1.DebtSettled; open == same || same && len(s.changes) > 0 {
 			t.Fatalf("%v became %v, and the debt is %s with %d open changes", before, s.live.object, s.summary(), len(s.changes))
 		}
@@ -95,12 +95,12 @@ func TestTheDebtIsTheDifferenceFromBefore(t *testing.T) {
 		if s.live.object != nil {
 			undone = runtime.DeepCopyJSON(s.live.object)
 		}
-		for _, field := range slices.Backward(s.debt.Status.Fields) {
-			if err := fielddiff.Undo(undone, field.FieldChange); err != nil {
+		for _, f := range slices.Backward(s.debt.Status.Fields) {
+			if err := field.Undo(undone, f.FieldChange); err != nil {
 				t.Fatalf("undoing %s: %v", s.summary(), err)
 			}
 		}
-		if s.debt.Status.Operation != operationOf(before != nil, s.live.object != nil) || len(fielddiff.Diff(before, undone)) > 0 || slices.Contains(s.events, "FixLost") {
+		if s.debt.Status.Operation != operationOf(before != nil, s.live.object != nil) || len(field.Diff(before, undone)) > 0 || slices.Contains(s.events, "FixLost") {
 			t.Fatalf("%v became %v, but the debt is %s, which leads back to %v; events %v", before, s.live.object, s.summary(), undone, s.events)
 		}
 	})

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/tracking"
+	"github.com/glassgate/glassgate/internal/gitops/tracking"
 )
 
 // debtReconciler keeps one object's changes and its debt up to date.

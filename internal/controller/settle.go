@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 // settleSome ends what it can of a ledger, and tells whether it ended anything.
@@ -70,7 +70,7 @@ func (p *planner) settleCreation(l ledger) bool {
 	// Labels and annotations are left out: tools add their own to a new object.
 	paid := func(changes []*v1alpha1.EmergencyChange) bool {
 		return !slices.ContainsFunc(fold(changes).entries, func(e *entry) bool {
-			return !e.undone() && !fielddiff.Under(e.Path, "metadata") && p.standing(e) != fielddiff.Paid
+			return !e.undone() && !field.Under(e.Path, "metadata") && p.standing(e) != field.Paid
 		})
 	}
 	switch {
@@ -116,7 +116,7 @@ func (p *planner) settleUpdate(l ledger) bool {
 	}
 	// A field on which Git agrees with the old value too came or went with the
 	// others, as rollingUpdate does with a strategy's type. It is held as long as they are.
-	if p.mayRelease() && !slices.ContainsFunc(l.entries, func(e *entry) bool { return p.standing(e) != fielddiff.Paid }) {
+	if p.mayRelease() && !slices.ContainsFunc(l.entries, func(e *entry) bool { return p.standing(e) != field.Paid }) {
 		for _, e := range l.entries {
 			release(e.origins, p.byGit(v1alpha1.ResolutionNotOwed, "Git leaves the field to the API server."))
 		}
@@ -147,7 +147,7 @@ func (p *planner) endOf(e *entry) ([]origin, v1alpha1.Settlement) {
 		return nil, v1alpha1.Settlement{}
 	}
 	standing := p.standing(e)
-	if standing == fielddiff.Paid {
+	if standing == field.Paid {
 		if p.indifferent(e) {
 			return nil, v1alpha1.Settlement{}
 		}
@@ -156,7 +156,7 @@ func (p *planner) endOf(e *entry) ([]origin, v1alpha1.Settlement) {
 	if p.superseded(e) {
 		return e.origins, p.byGit(v1alpha1.ResolutionSuperseded, "Git has another value.")
 	}
-	if standing == fielddiff.ThirdValue {
+	if standing == field.ThirdValue {
 		return p.paidEarlier(e), p.byGit(v1alpha1.ResolutionWrittenBack, "")
 	}
 	return nil, v1alpha1.Settlement{}
@@ -166,7 +166,7 @@ func (p *planner) endOf(e *entry) ([]origin, v1alpha1.Settlement) {
 // the first of two changes to a field may have been merged.
 func (p *planner) paidEarlier(e *entry) []origin {
 	for i, o := range slices.Backward(e.origins[:len(e.origins)-1]) {
-		if o.field.Path == e.Path && fielddiff.Compare(o.field, p.git.manifest) == fielddiff.Paid {
+		if o.field.Path == e.Path && field.Compare(o.field, p.git.manifest) == field.Paid {
 			return e.origins[:i+1]
 		}
 	}

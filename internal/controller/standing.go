@@ -6,12 +6,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 // standing is what Git makes of an entry: the least that it makes of any part.
-func (p *planner) standing(e *entry) fielddiff.Standing {
-	order := []fielddiff.Standing{fielddiff.Masked, fielddiff.StillOld, fielddiff.ThirdValue, fielddiff.Paid}
+func (p *planner) standing(e *entry) field.Standing {
+	order := []field.Standing{field.Masked, field.StillOld, field.ThirdValue, field.Paid}
 	least := len(order) - 1
 	for _, part := range e.parts() {
 		least = min(least, slices.Index(order, p.inGit(e, part)))
@@ -19,12 +19,12 @@ func (p *planner) standing(e *entry) fielddiff.Standing {
 	return order[least]
 }
 
-func (p *planner) inGit(e *entry, part v1alpha1.FieldChange) fielddiff.Standing {
-	standing := fielddiff.Compare(part, p.git.manifest)
+func (p *planner) inGit(e *entry, part v1alpha1.FieldChange) field.Standing {
+	standing := field.Compare(part, p.git.manifest)
 	// At another API version, that a field is absent may only mean that it has another name.
 	version := (&unstructured.Unstructured{Object: p.git.manifest}).GroupVersionKind().Version
-	if e.vague || standing == fielddiff.Paid && version != e.latest().Spec.Object.Version && valueAt(p.git.manifest, part.Path) == nil {
-		return fielddiff.StillOld
+	if e.vague || standing == field.Paid && version != e.latest().Spec.Object.Version && valueAt(p.git.manifest, part.Path) == nil {
+		return field.StillOld
 	}
 	return standing
 }
@@ -32,7 +32,7 @@ func (p *planner) inGit(e *entry, part v1alpha1.FieldChange) fielddiff.Standing 
 // indifferent tells that Git would give the old values as well as the new.
 func (p *planner) indifferent(e *entry) bool {
 	return !slices.ContainsFunc(e.parts(), func(part v1alpha1.FieldChange) bool {
-		return fielddiff.Compare(fielddiff.Reverse(part), p.git.manifest) != fielddiff.Paid
+		return field.Compare(field.Reverse(part), p.git.manifest) != field.Paid
 	})
 }
 
@@ -47,7 +47,7 @@ func (p *planner) missing(e *entry) []v1alpha1.FieldChange {
 		return nil
 	}
 	return slices.DeleteFunc(e.parts(), func(part v1alpha1.FieldChange) bool {
-		return fielddiff.IsNew(part, valueAt(p.live.object, part.Path))
+		return field.IsNew(part, valueAt(p.live.object, part.Path))
 	})
 }
 
@@ -56,7 +56,7 @@ func (p *planner) missing(e *entry) []v1alpha1.FieldChange {
 // have been ahead of the cluster all along.
 func (p *planner) superseded(e *entry) bool {
 	if !p.comparable(e) {
-		return p.git.known() && !p.gone() && p.standing(e) == fielddiff.ThirdValue && p.appliedSince(e.latest())
+		return p.git.known() && !p.gone() && p.standing(e) == field.ThirdValue && p.appliedSince(e.latest())
 	}
 	missing := p.missing(e)
 	if len(missing) == 0 || !p.sure() {
@@ -66,21 +66,21 @@ func (p *planner) superseded(e *entry) bool {
 		if slices.ContainsFunc(missing, func(other v1alpha1.FieldChange) bool { return other.Path == part.Path }) {
 			return !p.gaveWay(e, part)
 		}
-		return p.inGit(e, part) != fielddiff.Paid
+		return p.inGit(e, part) != field.Paid
 	})
 }
 
 // gaveWay tells a part that is not live because Git has moved on, as opposed to one that is lost.
 func (p *planner) gaveWay(e *entry, part v1alpha1.FieldChange) bool {
-	path, err := fielddiff.Parse(part.Path)
+	path, err := field.Parse(part.Path)
 	if err != nil {
 		return false
 	}
 	// An added field that went with what held it is not simply back to absent.
-	third := !fielddiff.IsOld(part, valueAt(p.live.object, part.Path)) || !fielddiff.HasPlace(p.live.object, path)
+	third := !field.IsOld(part, valueAt(p.live.object, part.Path)) || !field.HasPlace(p.live.object, path)
 	if !p.git.known() {
 		return third && p.git.absent()
 	}
 	// Where Git has dropped the field, the object has fallen back on a default, or on nothing.
-	return p.inGit(e, part) == fielddiff.ThirdValue || third && fielddiff.Agrees(p.live.object, p.git.manifest, path)
+	return p.inGit(e, part) == field.ThirdValue || third && field.Agrees(p.live.object, p.git.manifest, path)
 }

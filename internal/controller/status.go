@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 const (
@@ -120,28 +120,28 @@ func describeOrigins(status *v1alpha1.DebtStatus, changes []*v1alpha1.EmergencyC
 // owedFields adds Git's values, and keeps the debt small enough to store. If
 // even the paths are too many, the rest shows as the first are paid.
 func (p *planner) owedFields(fields []v1alpha1.FieldChange) []v1alpha1.OwedField {
-	for !fielddiff.Fit(fields, fielddiff.RecordLimit) {
+	for !field.Fit(fields, field.RecordLimit) {
 		fields = fields[:len(fields)/2]
 	}
 	earlier := map[string]*apiextensionsv1.JSON{}
-	for _, field := range p.status.Fields {
-		earlier[field.Path] = field.Git
+	for _, f := range p.status.Fields {
+		earlier[f.Path] = f.Git
 	}
-	manifest, room := fielddiff.Redact(p.git.manifest), gitValuesLimit
+	manifest, room := field.Redact(p.git.manifest), gitValuesLimit
 	var owed []v1alpha1.OwedField
-	for _, field := range fields {
+	for _, f := range fields {
 		var git *apiextensionsv1.JSON
-		if value := valueAt(manifest, field.Path); value != nil && !field.Redacted {
-			git = fielddiff.Encode(value)
+		if value := valueAt(manifest, f.Path); value != nil && !f.Redacted {
+			git = field.Encode(value)
 		} else if p.git.unknown == reasonAsking {
-			git = earlier[field.Path]
+			git = earlier[f.Path]
 		}
 		if git != nil && len(git.Raw) > room {
 			git = nil
 		} else if git != nil {
 			room -= len(git.Raw)
 		}
-		owed = append(owed, v1alpha1.OwedField{FieldChange: field, Git: git})
+		owed = append(owed, v1alpha1.OwedField{FieldChange: f, Git: git})
 	}
 	return owed
 }

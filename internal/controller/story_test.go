@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 type failer interface {
@@ -85,7 +85,7 @@ func (s *story) admit(after map[string]any) (store func()) {
 	current := s.live.unstructured()
 	change := &v1alpha1.EmergencyChange{Spec: v1alpha1.EmergencyChangeSpec{
 		Person: v1alpha1.Person{Name: s.person}, Reason: "INC-1", Time: metav1.NewMicroTime(s.now), Object: storyObject,
-		Operation: operationOf(s.live.object != nil, after != nil), Fields: fielddiff.Diff(s.live.object, after),
+		Operation: operationOf(s.live.object != nil, after != nil), Fields: field.Diff(s.live.object, after),
 		UID: current.GetUID(), ResourceVersion: current.GetResourceVersion(),
 	}}
 	if s.live.object == nil {
@@ -150,9 +150,9 @@ func (s *story) summary() string {
 		return settlementText(v1alpha1.Settlement{Resolution: status.Settlement.Resolution, By: status.Settlement.By, Commit: status.Settlement.Commit})
 	}
 	words := []string{string(status.Operation)}
-	for _, field := range status.Fields {
+	for _, f := range status.Fields {
 		if status.Operation == v1alpha1.OperationUpdate {
-			words = append(words, fielddiff.Describe(field.FieldChange))
+			words = append(words, field.Describe(f.FieldChange))
 		}
 	}
 	for _, kind := range []string{v1alpha1.ConditionLost, v1alpha1.ConditionOverdue} {

@@ -21,7 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 )
 
 const (
@@ -270,6 +270,6 @@ func (r *debtReconciler) announce(ctx context.Context, debt *v1alpha1.Debt, e ev
 }
 
 func eventNote(message string) string {
-	message = safetext.Line(message)
+	message = text.Line(message)
 	return strings.ToValidUTF8(message[:min(len(message), maxEventNote)], "")
 }

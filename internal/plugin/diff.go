@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 func init() { register(diffCommand) }
@@ -80,15 +80,15 @@ func (s *session) debtDiff(debt *v1alpha1.Debt) string {
 }
 
 // fieldDiffLines shows the values as YAML. Of two long ones it shows the lines that differ.
-func fieldDiffLines(field v1alpha1.OwedField) []string {
-	before, after := newValueLines(fielddiff.Reverse(field.FieldChange)), newValueLines(field.FieldChange)
+func fieldDiffLines(f v1alpha1.OwedField) []string {
+	before, after := newValueLines(field.Reverse(f.FieldChange)), newValueLines(f.FieldChange)
 	lines := slices.Concat(prefixed("-   ", before), prefixed("+   ", after))
 	if len(before) > 1 && len(after) > 1 {
 		lines = changedLines(before, after)
 	}
 	// Of a removed value, Git's differs by its defaults, and is no news.
-	if git, err := fielddiff.Decode(field.Git); err == nil && field.Operation != v1alpha1.OperationDelete && !fielddiff.IsOld(field.FieldChange, git) {
-		lines = append(lines, "    (Git has "+fielddiff.DescribeValue(field.Git)+")")
+	if git, err := field.Decode(f.Git); err == nil && f.Operation != v1alpha1.OperationDelete && !field.IsOld(f.FieldChange, git) {
+		lines = append(lines, "    (Git has "+field.DescribeValue(f.Git)+")")
 	}
 	return lines
 }
@@ -110,25 +110,25 @@ func changedLines(before, after []string) []string {
 	return lines
 }
 
-func newValueLines(field v1alpha1.FieldChange) []string {
+func newValueLines(f v1alpha1.FieldChange) []string {
 	switch {
-	case field.Operation == v1alpha1.OperationDelete:
+	case f.Operation == v1alpha1.OperationDelete:
 		return nil
-	case field.New == nil:
-		return []string{fielddiff.DescribeNew(field)}
+	case f.New == nil:
+		return []string{field.DescribeNew(f)}
 	}
-	return valueLines(field.New)
+	return valueLines(f.New)
 }
 
 func valueLines(stored *apiextensionsv1.JSON) []string {
-	value, _ := fielddiff.Decode(stored)
+	value, _ := field.Decode(stored)
 	// YAML would put a file with tabs or trailing spaces on one line.
 	if text, ok := value.(string); ok && strings.Contains(text, "\n") {
 		return strings.Split("|\n"+strings.ReplaceAll(text, "\t", "    "), "\n")
 	}
 	text, err := yaml.Marshal(value)
 	if err != nil {
-		return []string{fielddiff.DescribeValue(stored)}
+		return []string{field.DescribeValue(stored)}
 	}
 	return strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/glassgate/glassgate/internal/plugin/doctor"
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 )
 
 func init() { register(doctorCommand) }
@@ -54,10 +54,10 @@ func (s *session) runDoctor(ctx context.Context, d *doctor.Doctor) (err error) {
 	seen := map[doctor.Status]int{}
 	d.Run(ctx, func(finding doctor.Finding) {
 		seen[finding.Status]++
-		s.printf("%-8s%-14s%s\n", finding.Status, finding.Check, safetext.Line(finding.Message))
+		s.printf("%-8s%-14s%s\n", finding.Status, finding.Check, text.Line(finding.Message))
 		label := "Fix:"
 		for line := range strings.Lines(finding.Fix) {
-			s.printf("%22s%-5s%s\n", "", label, safetext.Line(strings.TrimSuffix(line, "\n")))
+			s.printf("%22s%-5s%s\n", "", label, text.Line(strings.TrimSuffix(line, "\n")))
 			label = ""
 		}
 	})

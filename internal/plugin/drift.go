@@ -13,10 +13,10 @@ import (
 
 	"github.com/glassgate/glassgate/compat"
 	"github.com/glassgate/glassgate/internal/gate/report"
+	"github.com/glassgate/glassgate/internal/gate/sync"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
 	"github.com/glassgate/glassgate/internal/kube/manifest"
 	"github.com/glassgate/glassgate/internal/plugin/drift"
-	"github.com/glassgate/glassgate/internal/syncplan"
 )
 
 func init() { register(driftCommand) }
@@ -142,7 +142,7 @@ func (s *session) driftSubject(f *driftFlags, args []string) (driftComparison, e
 }
 
 func (f *driftFlags) application(name string) (driftComparison, error) {
-	ref, err := syncplan.ParseApplication(name)
+	ref, err := sync.ParseApplication(name)
 	if err != nil {
 		return nil, fmt.Errorf("%w. For manifests, use -f", err)
 	}

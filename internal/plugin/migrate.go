@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/glassgate/glassgate/internal/plugin/migrate"
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 )
 
 func init() { register(migrateCommand) }
@@ -83,7 +83,7 @@ func (s *session) migrate(ctx context.Context, name string, options migrate.Opti
 	}
 	result, err := migration.Run(ctx, plan)
 	for _, failure := range result.Failures {
-		s.printf("Not rewritten: %s\n", safetext.Line(failure.Error()))
+		s.printf("Not rewritten: %s\n", text.Line(failure.Error()))
 	}
 	s.printTally("Warning: these fields have no owner in managedFields now:", result.Untraced)
 	if err != nil {
@@ -96,7 +96,7 @@ func (s *session) migrate(ctx context.Context, name string, options migrate.Opti
 
 func (s *session) printPlan(name string, plan *migrate.Plan, rate float32) {
 	duration := time.Duration(float32(plan.Objects)/rate+1) * time.Second
-	s.printf("Plan for %s:\n", safetext.Line(name))
+	s.printf("Plan for %s:\n", text.Line(name))
 	s.printf("1. Rewrite every object at %s: there are %d, which takes about %s.\n", plan.Storage, plan.Objects, duration)
 	if len(plan.Managers) == 0 {
 		s.printf("2. Leave managedFields, which name no other version.\n")
@@ -123,7 +123,7 @@ func (s *session) printTally(title string, tally migrate.Tally) {
 		if more := count.Total - len(count.Names); more > 0 {
 			names += fmt.Sprintf(" and %d more", more)
 		}
-		s.printf("   %s: %s\n", safetext.Line(heading), names)
+		s.printf("   %s: %s\n", text.Line(heading), names)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 func init() { register(revertCommand) }
@@ -160,7 +160,7 @@ func (s *session) undo(ctx context.Context, debt *v1alpha1.Debt) (recorded bool,
 
 func recreate(ctx context.Context, c client.Client, ref v1alpha1.ObjectReference, fields []v1alpha1.FieldChange) error {
 	object := &unstructured.Unstructured{Object: map[string]any{}}
-	if err := fielddiff.Undo(object.Object, fields...); err != nil {
+	if err := field.Undo(object.Object, fields...); err != nil {
 		return err
 	}
 	object.SetGroupVersionKind(ref.GroupVersionKind())
@@ -170,13 +170,13 @@ func recreate(ctx context.Context, c client.Client, ref v1alpha1.ObjectReference
 }
 
 func restoreFields(ctx context.Context, c client.Client, live *unstructured.Unstructured, fields []v1alpha1.FieldChange) (recorded bool, err error) {
-	recorded = !slices.ContainsFunc(fields, func(field v1alpha1.FieldChange) bool {
-		path, _ := fielddiff.Parse(field.Path) // Undo reports a bad one.
-		value, _ := fielddiff.Get(live.Object, path)
-		return fielddiff.IsOld(field, value)
+	recorded = !slices.ContainsFunc(fields, func(f v1alpha1.FieldChange) bool {
+		path, _ := field.Parse(f.Path) // Undo reports a bad one.
+		value, _ := field.Get(live.Object, path)
+		return field.IsOld(f, value)
 	})
 	patch := client.MergeFromWithOptions(live.DeepCopy(), client.MergeFromWithOptimisticLock{})
-	if err := fielddiff.Undo(live.Object, fields...); err != nil {
+	if err := field.Undo(live.Object, fields...); err != nil {
 		return false, err
 	}
 	return recorded, c.Patch(ctx, live, patch)
@@ -203,8 +203,8 @@ func (s *session) printReverted(debt *v1alpha1.Debt) {
 		s.printf("Created %s again, which was deleted in the emergency.\n", object)
 	case v1alpha1.OperationUpdate:
 		s.printf("Reverted %s:\n", object)
-		for _, field := range debt.Status.Fields {
-			s.printf("  %s\n", fielddiff.Describe(fielddiff.Reverse(field.FieldChange)))
+		for _, f := range debt.Status.Fields {
+			s.printf("  %s\n", field.Describe(field.Reverse(f.FieldChange)))
 		}
 	}
 }

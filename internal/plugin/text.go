@@ -3,17 +3,17 @@ package plugin
 import (
 	"strings"
 
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 )
 
 // printable keeps people's text on one line, and keeps it from steering a terminal.
-func printable(text string) string { return safetext.Line(text) }
+func printable(words string) string { return text.Line(words) }
 
 // printableLines is printable for text whose line breaks are meant.
-func printableLines(text string) string { return safetext.Lines(text) }
+func printableLines(words string) string { return text.Lines(words) }
 
 // shellQuote makes text one word of a command that a person can paste.
-func shellQuote(text string) string { return safetext.Quote(text) }
+func shellQuote(words string) string { return text.Quote(words) }
 
 // suggest is a command of the plugin to paste. It is aimed at the same cluster
 // as this run, and at the namespace unless that is empty.

@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/internal/writeback"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 )
@@ -189,7 +189,7 @@ func releaseNames(debt *v1alpha1.Debt, live *unstructured.Unstructured) []string
 	if live.Object == nil { // A deleted object's labels are in its debt.
 		live.Object = map[string]any{}
 		for _, f := range debt.Status.Fields {
-			_ = fielddiff.Undo(live.Object, f.FieldChange) // Any part of it will do.
+			_ = field.Undo(live.Object, f.FieldChange) // Any part of it will do.
 		}
 	}
 	names := []string{live.GetAnnotations()["meta.helm.sh/release-name"], live.GetLabels()["app.kubernetes.io/instance"], live.GetLabels()["release"]}
@@ -211,7 +211,7 @@ func (s *session) printStalls(changes []writeback.Change, result *writeback.Resu
 		if outcome.Stall == nil {
 			continue
 		}
-		s.printf("Stalled (%s): %s was not written back.\n%s\n", outcome.Stall.Reason, safetext.Line(changes[i].Object.String()), outcome.Stall.Message)
+		s.printf("Stalled (%s): %s was not written back.\n%s\n", outcome.Stall.Reason, text.Line(changes[i].Object.String()), outcome.Stall.Message)
 		if hint := writeBackHints[outcome.Stall.Reason]; hint != "" {
 			s.printf("%s\n", hint)
 		}
@@ -231,7 +231,7 @@ func (s *session) printEdits(checkout *writeback.Checkout, changes []writeback.C
 	// The diff alone goes to standard output, so that it can be piped.
 	s.printf("%s", safeDiff(result.Diff()))
 	say := func(format string, args ...any) {
-		_, _ = fmt.Fprintln(s.ErrOut, safetext.Line(fmt.Sprintf(format, args...)))
+		_, _ = fmt.Fprintln(s.ErrOut, text.Line(fmt.Sprintf(format, args...)))
 	}
 	for i, outcome := range result.Outcomes {
 		if len(outcome.Files) == 0 {
@@ -258,7 +258,7 @@ func (s *session) printEdits(checkout *writeback.Checkout, changes []writeback.C
 func safeDiff(diff string) string {
 	cells := strings.Split(diff, "\t")
 	for i, cell := range cells {
-		cells[i] = safetext.Lines(cell)
+		cells[i] = text.Lines(cell)
 	}
 	return strings.Join(cells, "\t")
 }

@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/internal/writeback"
 )
 
@@ -44,7 +44,7 @@ func (s *session) caughtUp(debt *v1alpha1.Debt, live *unstructured.Unstructured)
 		return entry.Subresource != "status" && entry.Time != nil && s.now().Sub(entry.Time.Time) < foldTime
 	})
 	return !justWritten && !slices.ContainsFunc(debt.Status.Fields, func(f v1alpha1.OwedField) bool {
-		return fielddiff.Compare(f.FieldChange, live.Object) == fielddiff.ThirdValue
+		return field.Compare(f.FieldChange, live.Object) == field.ThirdValue
 	})
 }
 
@@ -80,7 +80,7 @@ func (s *session) awaitPullRequest(ctx context.Context, asked *v1alpha1.Debt) er
 	debt, err := s.awaitDebt(ctx, client.ObjectKeyFromObject(asked), pullRequestWait, func(debt *v1alpha1.Debt) bool {
 		return !owes(debt) || answer(debt) != nil
 	})
-	object := safetext.Line(asked.Spec.Object.String())
+	object := text.Line(asked.Spec.Object.String())
 	byHand := s.suggest(asked.Namespace, "write-back", asked.Spec.Object.String(), "--source", "DIR")
 	switch {
 	case err != nil:
@@ -91,10 +91,10 @@ func (s *session) awaitPullRequest(ctx context.Context, asked *v1alpha1.Debt) er
 		return wanting("the pull request for %s is asked for, but the controller has not answered in %s. To edit your own checkout instead:\n  %s", object, pullRequestWait, byHand)
 	case answer(debt).Status == metav1.ConditionTrue:
 		s.printf("Stalled (%s): %s was not written back.\n%s\n\nThis is what Git is owed:\n%s\nTo try in your own checkout:\n  %s\n",
-			safetext.Line(answer(debt).Reason), object, safetext.Line(answer(debt).Message), safeDiff(writeback.ChangeOf(debt, nil).Owed()), byHand)
+			text.Line(answer(debt).Reason), object, text.Line(answer(debt).Message), safeDiff(writeback.ChangeOf(debt, nil).Owed()), byHand)
 		return errWanting
 	default:
-		s.printf("%s: %s\n", object, safetext.Line(answer(debt).Message))
+		s.printf("%s: %s\n", object, text.Line(answer(debt).Message))
 	}
 	return nil
 }

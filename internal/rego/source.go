@@ -15,7 +15,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/bundle"
 	"github.com/open-policy-agent/opa/v1/util"
 
-	"github.com/glassgate/glassgate/internal/textfile"
+	"github.com/glassgate/glassgate/internal/text"
 )
 
 const maxFileBytes = 32 << 20
@@ -96,15 +96,15 @@ func (s *sources) addFile(origin, path string, at []string) (known bool, err err
 	if isTest(path) && !s.tests {
 		return true, nil
 	}
-	text, err := textfile.ReadFile(path, maxFileBytes)
+	content, err := text.ReadFile(path, maxFileBytes)
 	if err != nil {
 		return true, err
 	}
 	if ext == ".rego" {
-		return true, s.addModule(origin, path, text)
+		return true, s.addModule(origin, path, content)
 	}
 	s.hasData[origin] = true
-	return true, s.addData(path, at, text)
+	return true, s.addData(path, at, content)
 }
 
 func isTest(path string) bool { return strings.HasSuffix(path, "_test.rego") }

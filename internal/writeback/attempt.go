@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 )
 
@@ -44,7 +44,7 @@ func (a *attempt) search(ctx context.Context) error {
 	if a.source.Kind == render.Kustomize {
 		propose = a.proposeKustomize
 	}
-	return a.eachField(func(f field) error {
+	return a.eachField(func(f owedField) error {
 		proposals, err := propose(f)
 		if err != nil || a.tryAll(ctx, proposals) {
 			return err
@@ -57,7 +57,7 @@ func (a *attempt) search(ctx context.Context) error {
 }
 
 // eachField calls pay for the first unpaid field, until there is none.
-func (a *attempt) eachField(pay func(field) error) error {
+func (a *attempt) eachField(pay func(owedField) error) error {
 	for !a.done() {
 		a.nearest = nil
 		if err := pay(a.source.unpaid(a.change, a.at)[0]); err != nil {
@@ -126,7 +126,7 @@ func (a *attempt) refuse(s *Stall) {
 	}
 }
 
-func (a *attempt) failure(f field) *Stall {
+func (a *attempt) failure(f owedField) *Stall {
 	if a.nearest != nil && a.nearest.Reason != NoProvableEdit {
 		return a.nearest
 	}
@@ -163,7 +163,7 @@ func (a *attempt) checkGit() error {
 			return stall(NoProvableEdit, "The chart renders %s differently each time.", f.Path)
 		case f.conflicts(object.Object):
 			return stall(Conflict, "Git has moved: %s was %s before the emergency and is %s live, but the source renders %s.",
-				f.Path, fielddiff.DescribeOld(f.FieldChange), fielddiff.DescribeNew(f.FieldChange), describe(valueAt(object.Object, f.path)))
+				f.Path, field.DescribeOld(f.FieldChange), field.DescribeNew(f.FieldChange), describe(valueAt(object.Object, f.path)))
 		}
 	}
 	return nil
@@ -171,9 +171,9 @@ func (a *attempt) checkGit() error {
 
 func describe(value any) string {
 	if value == nil {
-		return fielddiff.DescribeValue(nil)
+		return field.DescribeValue(nil)
 	}
-	return fielddiff.DescribeValue(fielddiff.Encode(value))
+	return field.DescribeValue(field.Encode(value))
 }
 
 func lowerFirst(sentence string) string { return string(sentence[0]|' ') + sentence[1:] }

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 // operations are in the order in which changes are written.
@@ -22,16 +22,16 @@ type Change struct {
 	Fields []v1alpha1.FieldChange
 
 	// fields are what there is to pay. A creation or a deletion is a single one.
-	fields []field
+	fields []owedField
 	// unknown is a field whose value is neither recorded nor live.
 	unknown string
 }
 
-// field is one thing to pay.
-type field struct {
+// owedField is one thing to pay.
+type owedField struct {
 	v1alpha1.FieldChange
 	// path is empty for the whole object.
-	path fielddiff.Path
+	path field.Path
 	// value is what to write, or nil to remove the field.
 	value any
 	// parts are the fields of a created object.
@@ -48,13 +48,13 @@ func NeedsLive(debt *v1alpha1.Debt) bool {
 func ChangeOf(debt *v1alpha1.Debt, live map[string]any) Change {
 	c := Change{Object: debt.Spec.Object, Operation: debt.Status.Operation}
 	for _, owed := range debt.Status.Fields {
-		f := field{FieldChange: owed.FieldChange}
+		f := owedField{FieldChange: owed.FieldChange}
 		var err error
-		if f.path, err = fielddiff.Parse(f.Path); err == nil && f.NewDigest != "" && fielddiff.IsNew(f.FieldChange, valueAt(live, f.path)) {
-			f.New, f.NewDigest = fielddiff.Encode(valueAt(live, f.path)), ""
+		if f.path, err = field.Parse(f.Path); err == nil && f.NewDigest != "" && field.IsNew(f.FieldChange, valueAt(live, f.path)) {
+			f.New, f.NewDigest = field.Encode(valueAt(live, f.path)), ""
 		}
 		if err == nil && f.Operation != v1alpha1.OperationDelete {
-			f.value, err = fielddiff.Decode(f.New)
+			f.value, err = field.Decode(f.New)
 		}
 		if err != nil {
 			c.unknown = f.Path
@@ -63,9 +63,9 @@ func ChangeOf(debt *v1alpha1.Debt, live map[string]any) Change {
 	}
 	switch {
 	case c.deletes():
-		c.fields = []field{{}}
+		c.fields = []owedField{{}}
 	case c.creates():
-		c.fields = []field{{value: c.manifest(), parts: c.Fields}}
+		c.fields = []owedField{{value: c.manifest(), parts: c.Fields}}
 	}
 	return c
 }
@@ -96,7 +96,7 @@ func (c Change) manifest() map[string]any {
 	}
 	live := clone(manifest)
 	for _, key := range slices.Collect(maps.Keys(manifest)) {
-		dropDefaults(manifest[key], func() bool { return fielddiff.Agrees(live, manifest, fielddiff.Keys(key)) })
+		dropDefaults(manifest[key], func() bool { return field.Agrees(live, manifest, field.Keys(key)) })
 	}
 	for _, key := range []string{"annotations", "labels"} {
 		if hollow(metadata[key]) {
@@ -116,7 +116,7 @@ func (c Change) cleaned(manifest map[string]any) Change {
 		if edited := clone(manifest); f.applyTo(edited) == nil {
 			live := clone(edited)
 			c.fields[i].value = valueAt(edited, f.path)
-			dropDefaults(c.fields[i].value, func() bool { return fielddiff.Agrees(live, edited, f.path) })
+			dropDefaults(c.fields[i].value, func() bool { return field.Agrees(live, edited, f.path) })
 		}
 	}
 	return c
@@ -130,7 +130,7 @@ const maxCleaned = 64 << 10
 
 // dropDefaults takes out each entry without which the value still means the same.
 func dropDefaults(value any, same func() bool) {
-	if len(fielddiff.Encode(value).Raw) > maxCleaned {
+	if len(field.Encode(value).Raw) > maxCleaned {
 		return
 	}
 	for _, item := range list(value) {
@@ -146,56 +146,56 @@ func dropDefaults(value any, same func() bool) {
 	}
 }
 
-func (f field) whole() bool { return len(f.path) == 0 }
+func (f owedField) whole() bool { return len(f.path) == 0 }
 
 // paid is decided as the controller decides it, so what is written will settle the debt.
-func (f field) paid(manifest map[string]any) bool {
+func (f owedField) paid(manifest map[string]any) bool {
 	if f.whole() {
-		return fielddiff.Pays(v1alpha1.OperationCreate, f.parts, manifest)
+		return field.Pays(v1alpha1.OperationCreate, f.parts, manifest)
 	}
-	return fielddiff.Compare(f.FieldChange, manifest) == fielddiff.Paid
+	return field.Compare(f.FieldChange, manifest) == field.Paid
 }
 
 // conflicts tells whether a manifest that has not paid the field has moved from
 // the old value: to another, or by dropping the field or what held it.
-func (f field) conflicts(manifest map[string]any) bool {
-	if fielddiff.Compare(f.FieldChange, manifest) == fielddiff.ThirdValue || f.applyTo(clone(manifest)) != nil {
+func (f owedField) conflicts(manifest map[string]any) bool {
+	if field.Compare(f.FieldChange, manifest) == field.ThirdValue || f.applyTo(clone(manifest)) != nil {
 		return true
 	}
 	// The old value of a custom resource's field may be a default of its schema.
-	group, _, grouped := strings.Cut(text(manifest["apiVersion"]), "/")
+	group, _, grouped := strings.Cut(textOf(manifest["apiVersion"]), "/")
 	builtIn := !grouped || !strings.Contains(group, ".") || group == "networking.k8s.io"
 	return builtIn && f.Operation == v1alpha1.OperationUpdate && valueAt(manifest, f.path) == nil &&
-		fielddiff.Compare(fielddiff.Reverse(f.FieldChange), manifest) != fielddiff.Paid
+		field.Compare(field.Reverse(f.FieldChange), manifest) != field.Paid
 }
 
 // shuffled tells whether a manifest has the same items of a list, or the same
 // settings of a configuration file, in whatever order.
-func (f field) shuffled(manifest map[string]any) bool {
+func (f owedField) shuffled(manifest map[string]any) bool {
 	if want := settings(f.value); want != nil {
-		return fielddiff.Equal(want, settings(valueAt(manifest, f.path)))
+		return field.Equal(want, settings(valueAt(manifest, f.path)))
 	}
 	want, got := list(f.value), list(valueAt(manifest, f.path))
 	return len(want) > 0 && len(want) == len(got) && !slices.ContainsFunc(want, func(item any) bool { return !has(got, item) })
 }
 
-func (f field) applyTo(manifest map[string]any) error {
+func (f owedField) applyTo(manifest map[string]any) error {
 	if f.value == nil {
-		fielddiff.Remove(manifest, f.path)
+		field.Remove(manifest, f.path)
 		return nil
 	}
-	return fielddiff.Set(manifest, f.path, clone(f.value), f.Index)
+	return field.Set(manifest, f.path, clone(f.value), f.Index)
 }
 
 // sameAmount compares two scalars as text, or else as quantities.
 func sameAmount(a, b any) bool {
-	if text(a) == text(b) {
+	if textOf(a) == textOf(b) {
 		return scalar(b)
 	}
-	if len(text(a)) > 12 || len(text(b)) > 12 || strings.ContainsAny(text(a)+text(b), "eE") {
+	if len(textOf(a)) > 12 || len(textOf(b)) > 12 || strings.ContainsAny(textOf(a)+textOf(b), "eE") {
 		return false // A large exponent takes long to parse.
 	}
-	x, xErr := resource.ParseQuantity(text(a))
-	y, yErr := resource.ParseQuantity(text(b))
+	x, xErr := resource.ParseQuantity(textOf(a))
+	y, yErr := resource.ParseQuantity(textOf(b))
 	return xErr == nil && yErr == nil && x.Cmp(y) == 0
 }

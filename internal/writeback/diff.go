@@ -7,7 +7,7 @@ import (
 	"github.com/pmezard/go-difflib/difflib"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 	"github.com/glassgate/glassgate/internal/writeback/yamledit"
 )
@@ -58,7 +58,7 @@ func (c Change) Owed() string {
 	var diff strings.Builder
 	for _, f := range c.Fields {
 		diff.WriteString("@@ " + f.Path + "\n")
-		before, after := side(fielddiff.Reverse(f)), side(f)
+		before, after := side(field.Reverse(f)), side(f)
 		if f.Redacted || len(before) == 0 || len(after) == 0 {
 			diff.WriteString(signed("-", before) + signed("+", after))
 			continue
@@ -78,12 +78,12 @@ func (c Change) Owed() string {
 
 // side is the lines of a change's new value.
 func side(f v1alpha1.FieldChange) []string {
-	value, err := fielddiff.Decode(f.New)
+	value, err := field.Decode(f.New)
 	switch text, isText := value.(string); {
 	case f.Operation == v1alpha1.OperationDelete:
 		return nil
 	case err != nil:
-		return []string{fielddiff.DescribeNew(f) + "\n"}
+		return []string{field.DescribeNew(f) + "\n"}
 	case isText && strings.Contains(text, "\n"):
 		return lines([]byte(text))
 	}

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 	"github.com/glassgate/glassgate/internal/writeback/yamledit"
 )
@@ -83,7 +83,7 @@ func (a *attempt) onTop() *attempt {
 			return false
 		}
 		moved, err := editMapping(at.workspace, topValues, func(values map[string]any) error {
-			return fielddiff.Set(values, fielddiff.Keys(strings.Split(p.Name, ".")...), parameterValue(p), nil)
+			return field.Set(values, field.Keys(strings.Split(p.Name, ".")...), parameterValue(p), nil)
 		})
 		at.workspace = moved
 		return err == nil
@@ -93,7 +93,7 @@ func (a *attempt) onTop() *attempt {
 
 // parameterValue types a value as helm --set does.
 func parameterValue(p render.HelmParameter) any {
-	if n, err := strconv.ParseInt(p.Value, 10, 64); err == nil && !p.ForceString && text(n) == p.Value {
+	if n, err := strconv.ParseInt(p.Value, 10, 64); err == nil && !p.ForceString && textOf(n) == p.Value {
 		return n
 	}
 	if !p.ForceString && (p.Value == "true" || p.Value == "false") {
@@ -108,7 +108,7 @@ func (a *attempt) solve(ctx context.Context, file render.File) (set []string, er
 	if err != nil {
 		return nil, err
 	}
-	err = a.eachField(func(f field) error {
+	err = a.eachField(func(f owedField) error {
 		values, err := chart.Values(a.at.workspace, a.source.Source)
 		if err != nil {
 			return err
@@ -165,7 +165,7 @@ func (v valueFile) with(g guess) (render.Workspace, error) {
 	}
 	// A key that was taken out may show through from below. Then it takes a null.
 	now, err := v.chart.Values(edited, v.source.Source)
-	if err != nil || fielddiff.Equal(now, want) {
+	if err != nil || field.Equal(now, want) {
 		return edited, err
 	}
 	return editMapping(w, v.file, func(own map[string]any) error {
@@ -229,7 +229,7 @@ func (p valuePath) with(values, value any) any {
 	}
 	fields := map[string]any{}
 	maps.Copy(fields, mapping(values))
-	key := text(p[0])
+	key := textOf(p[0])
 	if fields[key] = p[1:].with(fields[key], value); fields[key] == nil {
 		delete(fields, key)
 	}

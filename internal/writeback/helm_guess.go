@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 )
 
@@ -45,8 +45,8 @@ func (g guess) String() string {
 			parts = append(parts, a.path.String()+" to "+describe(a.value))
 			continue
 		}
-		for _, d := range fielddiff.Diff(map[string]any{"v": a.old}, map[string]any{"v": a.value}) {
-			parts = append(parts, a.path.String()+d.Path[1:]+" to "+fielddiff.DescribeNew(d))
+		for _, d := range field.Diff(map[string]any{"v": a.old}, map[string]any{"v": a.value}) {
+			parts = append(parts, a.path.String()+d.Path[1:]+" to "+field.DescribeNew(d))
 		}
 	}
 	return strings.Join(parts, " and ")
@@ -62,7 +62,7 @@ type guesser struct {
 }
 
 // guessValues returns the likeliest guess first.
-func guessValues(values map[string]any, references []string, c Change, object render.Object, f field) []guess {
+func guessValues(values map[string]any, references []string, c Change, object render.Object, f owedField) []guess {
 	g := &guesser{slots: slotsOf(values, references), context: contextOf(c, object, f)}
 	old := valueAt(object.Object, f.path)
 	switch {
@@ -74,7 +74,7 @@ func guessValues(values map[string]any, references []string, c Change, object re
 	default:
 		name := fieldName(f.path)
 		g.scalars(name, old, f.value)
-		g.image(name, text(old), text(f.value))
+		g.image(name, textOf(old), textOf(f.value))
 		g.pasted(object.Object, f)
 		g.printed(name, old, f.value)
 		g.items(name, list(old), list(f.value))
@@ -88,7 +88,7 @@ func guessValues(values map[string]any, references []string, c Change, object re
 	return slices.DeleteFunc(g.guesses, func(g guess) bool {
 		key := ""
 		for _, a := range g.set {
-			key += a.path.String() + string(fielddiff.Encode(a.value).Raw)
+			key += a.path.String() + string(field.Encode(a.value).Raw)
 		}
 		duplicate := seen[key]
 		seen[key] = true
@@ -138,7 +138,7 @@ const (
 )
 
 func (g *guesser) add(s slot, value any, name words, evidence int) {
-	if value = withoutNulls(value); !fielddiff.Equal(withoutNulls(s.old), value) {
+	if value = withoutNulls(value); !field.Equal(withoutNulls(s.old), value) {
 		g.guesses = append(g.guesses, guess{[]assignment{{slot: s, value: value}}, g.context.score(s.path, name, evidence)})
 	}
 }
@@ -163,7 +163,7 @@ func vacant(value any) bool { return hollow(value) || value == "" }
 func typedLike(old, value any) any {
 	switch old.(type) {
 	case int64, float64:
-		if n, err := strconv.ParseInt(text(value), 10, 64); err == nil && text(n) == text(value) {
+		if n, err := strconv.ParseInt(textOf(value), 10, 64); err == nil && textOf(n) == textOf(value) {
 			return n
 		}
 	case bool:
@@ -189,7 +189,7 @@ func (g *guesser) scalars(name words, old, value any) {
 			g.add(s, typedLike(s.old, value), name, noEvidence) // A template may leave out a default.
 		}
 	}
-	g.parts(name, text(old), text(value))
+	g.parts(name, textOf(old), textOf(value))
 }
 
 // parts guesses values that are printed within a text. In a file, each line that
@@ -221,7 +221,7 @@ func (g *guesser) parts(name words, old, value string) {
 
 func (g *guesser) part(name words, old, value string) {
 	for _, s := range g.slots {
-		whole := text(s.old)
+		whole := textOf(s.old)
 		printed := strings.TrimSpace(whole)
 		for from := 0; printed != "" && strings.Contains(old[from:], printed); from++ {
 			from += strings.Index(old[from:], printed)

@@ -37,7 +37,7 @@ func (g *guesser) image(name words, old, value string) {
 // moveImage assigns the repository and the registry, if the slot has the old ones.
 func (s slot) moveImage(from, to string) (set []assignment, evidence int) {
 	for _, key := range []string{"repository", "repo", "image", "name"} {
-		part := text(mapping(s.old)[key])
+		part := textOf(mapping(s.old)[key])
 		registry, found := strings.CutSuffix(from, part)
 		if part == "" || !found {
 			continue

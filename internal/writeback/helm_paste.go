@@ -4,13 +4,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/yamledit"
 )
 
 // pasted guesses maps and lists that are pasted into the field, or into
 // something that holds it: resources, podAnnotations, extraEnv.
-func (g *guesser) pasted(object map[string]any, f field) {
+func (g *guesser) pasted(object map[string]any, f owedField) {
 	want := clone(object)
 	if f.applyTo(want) != nil {
 		return
@@ -26,7 +26,7 @@ func (g *guesser) pasted(object map[string]any, f field) {
 }
 
 // pastedAt guesses the values behind the holder of a field, which is depth steps into its path.
-func (g *guesser) pastedAt(f field, depth int, was, is any) {
+func (g *guesser) pastedAt(f owedField, depth int, was, is any) {
 	name := fieldName(f.path[:depth])
 	// Something large, such as a container, is seldom one value.
 	penalty := (len(f.path) - depth) / 2
@@ -55,7 +55,7 @@ func (g *guesser) pastedAt(f field, depth int, was, is any) {
 
 // settings reads a text that is a YAML or JSON mapping, or returns nil.
 func settings(value any) map[string]any {
-	documents, _ := yamledit.Documents([]byte(text(value)))
+	documents, _ := yamledit.Documents([]byte(textOf(value)))
 	if len(documents) != 1 {
 		return nil
 	}
@@ -68,12 +68,12 @@ func (g *guesser) printed(name words, old, value any) {
 	if was == nil || is == nil {
 		return
 	}
-	changes := fielddiff.Diff(map[string]any{"v": was}, map[string]any{"v": is})
+	changes := field.Diff(map[string]any{"v": was}, map[string]any{"v": is})
 	for _, s := range g.slots {
 		if mapping(s.old) == nil || !overlaps(s.old, was) {
 			continue
 		}
-		if holder := (map[string]any{"v": clone(withoutNulls(s.old))}); fielddiff.Apply(holder, changes...) == nil {
+		if holder := (map[string]any{"v": clone(withoutNulls(s.old))}); field.Apply(holder, changes...) == nil {
 			g.add(s, holder["v"], name, sameValue)
 		}
 	}
@@ -85,9 +85,9 @@ func fits(a, b any) bool {
 }
 
 // within applies the field to a value that stands at some depth of its path.
-func within(value any, f field, depth int) (any, bool) {
+func within(value any, f owedField, depth int) (any, bool) {
 	holder := map[string]any{"v": clone(withoutNulls(value))}
-	f.path = append(fielddiff.Keys("v"), f.path[depth:]...)
+	f.path = append(field.Keys("v"), f.path[depth:]...)
 	if f.applyTo(holder) != nil {
 		return nil, false
 	}
@@ -110,7 +110,7 @@ func overlaps(value, rendered any) bool {
 }
 
 func has(items []any, item any) bool {
-	return slices.ContainsFunc(items, func(other any) bool { return fielddiff.Equal(item, other) })
+	return slices.ContainsFunc(items, func(other any) bool { return field.Equal(item, other) })
 }
 
 // items guesses for a list without keys, such as args, of which a value is often only a part.
@@ -136,18 +136,18 @@ func (g *guesser) items(name words, old, value []any) {
 	}
 	switch {
 	case len(added) == 1 && len(removed) == 1:
-		g.parts(wordsOf(text(added[0])), text(removed[0]), text(added[0]))
+		g.parts(wordsOf(textOf(added[0])), textOf(removed[0]), textOf(added[0]))
 	case len(added) == 1 && scalar(added[0]):
-		flag, argument, _ := strings.Cut(strings.TrimLeft(text(added[0]), "-"), "=")
+		flag, argument, _ := strings.Cut(strings.TrimLeft(textOf(added[0]), "-"), "=")
 		g.pair(name, flag, nil, argument)
 	case len(removed) == 1 && scalar(removed[0]):
-		flag, argument, _ := strings.Cut(strings.TrimLeft(text(removed[0]), "-"), "=")
+		flag, argument, _ := strings.Cut(strings.TrimLeft(textOf(removed[0]), "-"), "=")
 		g.pair(name, flag, argument, nil)
 	}
 }
 
 // variable guesses for a variable that comes or goes.
-func (g *guesser) variable(f field, old any) {
+func (g *guesser) variable(f owedField, old any) {
 	last := f.path[len(f.path)-1]
 	if !last.IsItem() || last.Item[0].Field != "name" {
 		return
@@ -170,7 +170,7 @@ func (g *guesser) pair(holder words, key string, old, value any) {
 		switch {
 		case listed && value == nil:
 			g.add(slot{s.path.child(key), mapping(s.old)[key]}, nil, name, sameValue)
-		case value == nil && scalar(s.old) && text(s.old) == text(old):
+		case value == nil && scalar(s.old) && textOf(s.old) == textOf(old):
 			g.add(s, nil, name, someEvidence)
 		case value != nil && (s.old == nil || mapping(s.old) != nil) && (hollow(s.old) || g.context.score(s.path, holder, noEvidence) > 0):
 			g.add(s, valuePath{key}.with(s.old, value), holder, noEvidence)

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 )
 
@@ -69,7 +69,7 @@ func (p *prober) render(ctx context.Context, batch []assignment) bool {
 	s, options := p.source.Source, *p.source.Helm
 	s.Helm, options.SkipSchemaValidation = &options, true
 	s.ValueFiles = append(slices.Clone(s.ValueFiles), probeValues)
-	objects, err := p.renderer.Render(ctx, p.at.workspace.With(probeValues, fielddiff.Encode(top).Raw), s)
+	objects, err := p.renderer.Render(ctx, p.at.workspace.With(probeValues, field.Encode(top).Raw), s)
 	if err != nil {
 		return false
 	}
@@ -77,7 +77,7 @@ func (p *prober) render(ctx context.Context, batch []assignment) bool {
 	var seen string
 	for _, o := range objects {
 		if target := p.object(); target.Object == nil || o.File == target.File && o.GetKind() == target.GetKind() {
-			seen += string(fielddiff.Encode(o.Object).Raw)
+			seen += string(field.Encode(o.Object).Raw)
 		}
 	}
 	if seen == "" {
@@ -101,7 +101,7 @@ func mark(old, value any, marker int) (any, bool) {
 		return int64(marker), value != old
 	case []any:
 		for i, item := range value {
-			if slices.ContainsFunc(list(old), func(o any) bool { return fielddiff.Equal(o, item) }) {
+			if slices.ContainsFunc(list(old), func(o any) bool { return field.Equal(o, item) }) {
 				continue
 			}
 			if marked, ok := mark(nil, item, marker); ok {

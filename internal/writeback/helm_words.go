@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 )
 
@@ -39,7 +39,7 @@ func wordsOf(names ...string) words {
 }
 
 // fieldName is what the end of a path is called. A variable's value goes by the variable's name.
-func fieldName(path fielddiff.Path) words {
+func fieldName(path field.Path) words {
 	for _, step := range slices.Backward(path) {
 		name := wordsOf(step.Key)
 		if step.IsItem() {
@@ -53,7 +53,7 @@ func fieldName(path fielddiff.Path) words {
 }
 
 // contextOf has the words around a field, which tell the components of a chart apart.
-func contextOf(c Change, object render.Object, f field) words {
+func contextOf(c Change, object render.Object, f owedField) words {
 	template := strings.ReplaceAll(object.File.Path, "templates/", "")
 	return wordsOf(c.Object.Kind, c.Object.Name, template, object.GetLabels()["app.kubernetes.io/component"], f.Path)
 }

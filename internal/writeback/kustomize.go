@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 )
 
@@ -19,10 +19,10 @@ type overlay struct {
 	// k is the kustomization. It is only read.
 	k      map[string]any
 	target render.Object
-	f      field
+	f      owedField
 }
 
-func (a *attempt) proposeKustomize(f field) ([]proposal, error) {
+func (a *attempt) proposeKustomize(f owedField) ([]proposal, error) {
 	o := overlay{attempt: a, w: a.at.workspace, target: a.object(), f: f}
 	o.file, _ = render.Kustomization(o.w, a.source.Folder)
 	var err error
@@ -81,7 +81,7 @@ func (o overlay) declared() (names []string, namespace string) {
 }
 
 func (o overlay) bareName(name string) string {
-	prefix, suffix := text(o.k["namePrefix"]), text(o.k["nameSuffix"])
+	prefix, suffix := textOf(o.k["namePrefix"]), textOf(o.k["nameSuffix"])
 	if options := o.source.Kustomize; options != nil && options.NamePrefix != "" {
 		prefix = options.NamePrefix
 	}
@@ -93,7 +93,7 @@ func (o overlay) bareName(name string) string {
 
 // names tells whether a name in the kustomization can mean the object.
 func (o overlay) names(name any) bool {
-	return text(name) != "" && strings.Contains(o.target.GetName(), text(name))
+	return textOf(name) != "" && strings.Contains(o.target.GetName(), textOf(name))
 }
 
 func (o overlay) addResource() []proposal {
@@ -125,7 +125,7 @@ func (o overlay) removeResource() []proposal {
 		}
 		return o.editIn(w, func(k map[string]any) {
 			k["resources"] = slices.DeleteFunc(list(k["resources"]), func(entry any) bool {
-				return o.source.Folder.Join(text(entry)) == o.target.File
+				return o.source.Folder.Join(textOf(entry)) == o.target.File
 			})
 		})
 	}}}
@@ -197,13 +197,13 @@ func (o overlay) newReplicas() []proposal {
 }
 
 // overriddenByApplication tells whether Argo CD's own options set a field, so that no edit can.
-func (a *attempt) overriddenByApplication(f field) *Stall {
+func (a *attempt) overriddenByApplication(f owedField) *Stall {
 	options, object := a.source.Kustomize, a.object()
 	if options == nil || f.whole() {
 		return nil
 	}
 	var option string
-	image, _, _ := render.SplitImage(text(valueAt(object.Object, f.path)))
+	image, _, _ := render.SplitImage(textOf(valueAt(object.Object, f.path)))
 	if f.path[len(f.path)-1].Key == "image" && slices.ContainsFunc(options.Images, func(s string) bool { return strings.Contains(s, image) }) {
 		option = "images"
 	}
@@ -219,7 +219,7 @@ func (a *attempt) overriddenByApplication(f field) *Stall {
 		return nil
 	}
 	return stall(SetInApplication, "The Application's kustomize.%s wins over the repository. Make %s %s there, or in its .argocd-source file.",
-		option, f.Path, fielddiff.DescribeNew(f.FieldChange))
+		option, f.Path, field.DescribeNew(f.FieldChange))
 }
 
 var errNotThere = errors.New("the field is not set there")

@@ -28,21 +28,21 @@ func (o overlay) existingGenerator() []proposal {
 		if !ok || !o.names(generator["name"]) {
 			continue
 		}
-		if at := slices.IndexFunc(list(generator["literals"]), func(l any) bool { return strings.HasPrefix(text(l), key+"=") }); at >= 0 {
+		if at := slices.IndexFunc(list(generator["literals"]), func(l any) bool { return strings.HasPrefix(textOf(l), key+"=") }); at >= 0 {
 			edits = append(edits, o.editGenerator(i, "literals", func(items []any) []any {
-				return slices.Replace(items, at, at+1, o.literal(key, text(items[at]))...)
+				return slices.Replace(items, at, at+1, o.literal(key, textOf(items[at]))...)
 			}))
 		}
 		for at, item := range list(generator["files"]) {
-			file, found := o.generatorFile(text(item), key)
+			file, found := o.generatorFile(textOf(item), key)
 			if found && o.f.value != nil && o.owns(file) {
-				edits = append(edits, o.rewrite(file, func(string) string { return text(o.f.value) }))
+				edits = append(edits, o.rewrite(file, func(string) string { return textOf(o.f.value) }))
 			} else if found && o.f.value == nil {
 				edits = append(edits, o.editGenerator(i, "files", func(items []any) []any { return slices.Delete(items, at, at+1) }))
 			}
 		}
 		for _, item := range slices.Concat(list(generator["envs"]), []any{generator["env"]}) {
-			if file := o.source.Folder.Join(text(item)); o.owns(file) {
+			if file := o.source.Folder.Join(textOf(item)); o.owns(file) {
 				edits = append(edits, o.rewrite(file, func(old string) string { return o.setVariable(old, key) }))
 			}
 		}
@@ -68,7 +68,7 @@ func (o overlay) literal(key, old string) []any {
 	if o.f.value == nil {
 		return nil
 	}
-	value := text(o.f.value)
+	value := textOf(o.f.value)
 	if strings.HasPrefix(old, key+`="`) || strings.IndexAny(value, `"'`) == 0 {
 		value = `"` + value + `"`
 	}
@@ -105,13 +105,13 @@ func (o overlay) setVariable(content, key string) string {
 	case at != nil && o.f.value == nil:
 		return content[:at[0]] + content[at[1]:]
 	case at != nil:
-		return content[:at[4]] + text(o.f.value) + content[at[5]:]
+		return content[:at[4]] + textOf(o.f.value) + content[at[5]:]
 	case o.f.value == nil:
 		return content
 	case content != "" && !strings.HasSuffix(content, "\n"):
 		content += newline
 	}
-	return content + key + "=" + text(o.f.value) + newline
+	return content + key + "=" + textOf(o.f.value) + newline
 }
 
 // newGenerator lays a key over the ConfigMap of a base.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 	"github.com/glassgate/glassgate/internal/writeback/yamledit"
 )
@@ -44,13 +44,13 @@ func (o overlay) targets(target, body map[string]any) bool {
 	if target == nil {
 		return body["kind"] == o.target.GetKind() && o.names(nameOf(body))
 	}
-	name := text(target["name"])
+	name := textOf(target["name"])
 	return (target["kind"] == nil || target["kind"] == o.target.GetKind()) && (name == "" || o.names(name) || strings.ContainsAny(name, "*|(["))
 }
 
 // patchesIn reads an entry, which names a file or has the patch as text.
 func (o overlay) patchesIn(key string, index int, entry any) (found []patch) {
-	if file := o.source.Folder.Join(text(entry) + text(mapping(entry)["path"])); o.owns(file) {
+	if file := o.source.Folder.Join(textOf(entry) + textOf(mapping(entry)["path"])); o.owns(file) {
 		documents, _ := readDocuments(o.w, file) // It rendered, so only a document that Kustomize ignores can be bad.
 		for _, d := range documents {
 			found = append(found, patch{file.Path, d.value, func(value any) (render.Workspace, error) {
@@ -59,7 +59,7 @@ func (o overlay) patchesIn(key string, index int, entry any) (found []patch) {
 		}
 		return found
 	}
-	inline := text(entry) + text(mapping(entry)["patch"])
+	inline := textOf(entry) + textOf(mapping(entry)["patch"])
 	documents, _ := yamledit.Documents([]byte(inline))
 	for i, value := range documents {
 		found = append(found, patch{"a patch in " + o.file.Path, value, func(value any) (render.Workspace, error) {
@@ -126,26 +126,26 @@ func (o overlay) extendMergePatch(inOrder bool) func(any) (any, error) {
 			if stubs += added; stubs > maxStubs {
 				return nil, errors.New("too many stubs")
 			}
-			if err := fielddiff.Set(body, o.f.path[:i], items, nil); err != nil {
+			if err := field.Set(body, o.f.path[:i], items, nil); err != nil {
 				return nil, err
 			}
 		}
 		if last := o.f.path[len(o.f.path)-1]; o.f.value == nil && last.IsItem() {
 			removal := stub(valueAt(want, o.f.path), last)
 			removal["$patch"] = "delete"
-			return body, fielddiff.Set(body, o.f.path, removal, nil)
+			return body, field.Set(body, o.f.path, removal, nil)
 		}
-		return body, fielddiff.Set(body, o.f.path, clone(o.f.value), nil)
+		return body, field.Set(body, o.f.path, clone(o.f.value), nil)
 	}
 }
 
 // withItem returns a patch's list with an entry for the item that the step leads
 // to, and how many entries were added only for the order's sake.
-func withItem(patched, full []any, step fielddiff.Step, inOrder bool) (result []any, stubs int) {
+func withItem(patched, full []any, step field.Step, inOrder bool) (result []any, stubs int) {
 	at := slices.IndexFunc(full, step.Matches)
 	for i, item := range full[:at+1] {
 		own := stub(item, step)
-		switch known := slices.IndexFunc(patched, func(p any) bool { return fielddiff.Equal(stub(p, step), own) }); {
+		switch known := slices.IndexFunc(patched, func(p any) bool { return field.Equal(stub(p, step), own) }); {
 		case known >= 0 && inOrder:
 			result, patched = append(result, patched[known]), slices.Delete(patched, known, known+1)
 		case known >= 0:
@@ -162,7 +162,7 @@ func withItem(patched, full []any, step fielddiff.Step, inOrder bool) (result []
 }
 
 // stub is an item with only the fields that identify it.
-func stub(item any, step fielddiff.Step) map[string]any {
+func stub(item any, step field.Step) map[string]any {
 	fields := map[string]any{}
 	for _, key := range step.Item {
 		fields[key.Field] = mapping(item)[key.Field]
@@ -248,8 +248,8 @@ func (o overlay) editOperation(value any) (any, error) {
 	operations, pointers := list(value), o.pointers()
 	for i, item := range slices.Backward(operations) {
 		operation := mapping(item)
-		depth := slices.Index(pointers, text(operation["path"]))
-		if holder, appends := strings.CutSuffix(text(operation["path"]), "/-"); appends {
+		depth := slices.Index(pointers, textOf(operation["path"]))
+		if holder, appends := strings.CutSuffix(textOf(operation["path"]), "/-"); appends {
 			if depth = slices.Index(pointers, holder) + 1; depth == 0 || depth == len(o.f.path) || !o.f.path[depth].Matches(operation["value"]) {
 				continue
 			}
@@ -261,7 +261,7 @@ func (o overlay) editOperation(value any) (any, error) {
 			return slices.Delete(operations, i, i+1), nil
 		}
 		inside := o.f
-		inside.path = append(fielddiff.Keys("value"), o.f.path[depth+1:]...)
+		inside.path = append(field.Keys("value"), o.f.path[depth+1:]...)
 		return operations, inside.applyTo(operation)
 	}
 	return nil, errNotThere
@@ -276,7 +276,7 @@ func (o overlay) appendOperations(value any) (any, error) {
 		if item := mapping(valueAt(o.target.Object, o.f.path[:i+1])); o.f.path[i].IsItem() && item != nil {
 			key := o.f.path[i].Item[0].Field
 			test := map[string]any{"op": "test", "path": pointer + "/" + pointerEscapes.Replace(key), "value": item[key]}
-			if !slices.ContainsFunc(operations, func(other any) bool { return fielddiff.Equal(other, test) }) {
+			if !slices.ContainsFunc(operations, func(other any) bool { return field.Equal(other, test) }) {
 				operations = append(operations, test)
 			}
 		}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 	"github.com/glassgate/glassgate/internal/writeback/yamledit"
 )
@@ -62,10 +62,10 @@ func editMapping(w render.Workspace, file render.File, change func(map[string]an
 	return document{file, index, fields}.write(w)
 }
 
-func nameOf(manifest map[string]any) string { return text(mapping(manifest["metadata"])["name"]) }
+func nameOf(manifest map[string]any) string { return textOf(mapping(manifest["metadata"])["name"]) }
 
 func namespaceOf(manifest map[string]any) string {
-	return text(mapping(manifest["metadata"])["namespace"])
+	return textOf(mapping(manifest["metadata"])["namespace"])
 }
 
 // declaration finds the manifest that a rendered object comes from. Kustomize
@@ -90,7 +90,7 @@ func declaration(w render.Workspace, o render.Object) (d document, manifest map[
 	return d, manifest, err
 }
 
-func (a *attempt) proposePlain(f field) ([]proposal, error) {
+func (a *attempt) proposePlain(f owedField) ([]proposal, error) {
 	if !a.change.creates() {
 		return []proposal{a.editDeclaration(f)}, nil
 	}
@@ -113,7 +113,7 @@ func (a *attempt) proposePlain(f field) ([]proposal, error) {
 }
 
 // editDeclaration changes a field where the object is declared, or removes the object there.
-func (a *attempt) editDeclaration(f field) proposal {
+func (a *attempt) editDeclaration(f owedField) proposal {
 	w, object := a.at.workspace, a.object()
 	return proposal{"Editing " + object.File.Path, func() (render.Workspace, error) {
 		d, manifest, err := declaration(w, object)
@@ -132,7 +132,7 @@ func (a *attempt) editDeclaration(f field) proposal {
 
 // remove takes a manifest out of the document, and the document out of the file if that is all of it.
 func (d document) remove(w render.Workspace, manifest map[string]any) (render.Workspace, error) {
-	isIt := func(item any) bool { return fielddiff.Equal(item, manifest) }
+	isIt := func(item any) bool { return field.Equal(item, manifest) }
 	if !isIt(d.value) {
 		if fields := mapping(d.value); fields != nil {
 			fields["items"] = slices.DeleteFunc(list(fields["items"]), isIt)
@@ -149,7 +149,7 @@ func (d document) remove(w render.Workspace, manifest map[string]any) (render.Wo
 }
 
 // newManifest is a created object. It leaves out the namespace if its neighbours do.
-func (a *attempt) newManifest(f field) map[string]any {
+func (a *attempt) newManifest(f owedField) map[string]any {
 	manifest, namespace := clone(mapping(f.value)), a.change.Object.Namespace
 	named := slices.ContainsFunc(a.at.objects, func(o render.Object) bool { return o.GetNamespace() == namespace })
 	if !named && namespace == a.source.Namespace && len(a.at.objects) > 0 {

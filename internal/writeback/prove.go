@@ -10,7 +10,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 )
 
@@ -25,9 +25,9 @@ type proof struct {
 }
 
 // unpaid returns the fields of a change that a view does not have as they are live.
-func (s *source) unpaid(c Change, v view) []field {
+func (s *source) unpaid(c Change, v view) []owedField {
 	found := v.find(c.Object)
-	return slices.DeleteFunc(slices.Clone(c.fields), func(f field) bool {
+	return slices.DeleteFunc(slices.Clone(c.fields), func(f owedField) bool {
 		if c.deletes() || len(found) != 1 {
 			return c.deletes() && len(found) == 0
 		}
@@ -97,7 +97,7 @@ func (p *proof) undoRenames(before, after view) view {
 
 // compare notes how one object differs, apart from the fields that it owes and now has.
 func (p *proof) compare(s *source, c, debt Change, was, is render.Object) {
-	if fielddiff.Equal(was.Object, is.Object) {
+	if field.Equal(was.Object, is.Object) {
 		return
 	}
 	id := identify(was)
@@ -105,15 +105,15 @@ func (p *proof) compare(s *source, c, debt Change, was, is render.Object) {
 		p.effects = append(p.effects, "the apiVersion of "+id.String())
 	}
 	before, after := clone(was.Object), clone(is.Object)
-	paid := slices.DeleteFunc(slices.Clone(debt.fields), func(f field) bool { return f.whole() || !f.paid(is.Object) })
+	paid := slices.DeleteFunc(slices.Clone(debt.fields), func(f owedField) bool { return f.whole() || !f.paid(is.Object) })
 	for _, f := range paid {
 		if !f.paid(was.Object) && s.misplaced(debt, f, was.Object, is.Object) {
 			p.effects = append(p.effects, fmt.Sprintf("the order of %s in %s", f.path[:len(f.path)-1], id))
 		}
-		fielddiff.Remove(before, f.path)
-		fielddiff.Remove(after, f.path)
+		field.Remove(before, f.path)
+		field.Remove(after, f.path)
 	}
-	for _, d := range fielddiff.Diff(before, after) {
+	for _, d := range field.Diff(before, after) {
 		switch {
 		case s.isRandom(id, d.Path), leftOver(d, paid):
 		case c.Object.Kind == "ConfigMap" && isChecksum(d):
@@ -125,15 +125,15 @@ func (p *proof) compare(s *source, c, debt Change, was, is render.Object) {
 }
 
 func (s *source) isRandom(id identity, path string) bool {
-	return slices.ContainsFunc(s.random[id], func(random string) bool { return fielddiff.Under(path, random) })
+	return slices.ContainsFunc(s.random[id], func(random string) bool { return field.Under(path, random) })
 }
 
 // leftOver tells whether a difference is only an empty map or list that held a paid field.
-func leftOver(d v1alpha1.FieldChange, paid []field) bool {
-	before, _ := fielddiff.Decode(d.Old)
-	after, _ := fielddiff.Decode(d.New)
+func leftOver(d v1alpha1.FieldChange, paid []owedField) bool {
+	before, _ := field.Decode(d.Old)
+	after, _ := field.Decode(d.New)
 	return !d.Redacted && hollow(before) && hollow(after) &&
-		slices.ContainsFunc(paid, func(f field) bool { return fielddiff.Under(f.Path, d.Path) })
+		slices.ContainsFunc(paid, func(f owedField) bool { return field.Under(f.Path, d.Path) })
 }
 
 var checksum = regexp.MustCompile(`^"[0-9a-f]{32,128}"$`)
@@ -148,7 +148,7 @@ var unorderedLists = []string{"env", "volumes", "volumeMounts", "ports", "imageP
 
 // misplaced tells whether a list item is not where it is live. A chart decides
 // where its extra items go, which is accepted where the order means nothing.
-func (s *source) misplaced(debt Change, f field, was, is map[string]any) bool {
+func (s *source) misplaced(debt Change, f owedField, was, is map[string]any) bool {
 	last := len(f.path) - 1
 	if !f.path[last].IsItem() || f.value == nil {
 		return false
@@ -162,13 +162,13 @@ func (s *source) misplaced(debt Change, f field, was, is map[string]any) bool {
 		_ = other.applyTo(want) // One that does not fit is a conflict, and was reported as that.
 	}
 	// Diff gives a list as one value only if the items that both have are in another order.
-	return slices.ContainsFunc(fielddiff.Diff(is, want), func(d v1alpha1.FieldChange) bool { return d.Path == holder.String() })
+	return slices.ContainsFunc(field.Diff(is, want), func(d v1alpha1.FieldChange) bool { return d.Path == holder.String() })
 }
 
 // mentions tells whether a variable uses another, or is used by another, as $(NAME).
-func mentions(variables []any, step fielddiff.Step) bool {
+func mentions(variables []any, step field.Step) bool {
 	return slices.ContainsFunc(variables, func(item any) bool {
-		value := text(mapping(item)["value"])
+		value := textOf(mapping(item)["value"])
 		return strings.Contains(value, "$("+step.Item[0].Value+")") || step.Matches(item) && strings.Contains(value, "$(")
 	})
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 )
 
@@ -124,7 +124,7 @@ func (s *source) findRandom(ctx context.Context, r *render.Renderer) error {
 			s.unnamed = append(s.unnamed, objects[0].File)
 			continue
 		}
-		for _, difference := range fielddiff.Diff(objects[0].Object, index[id][0].Object) {
+		for _, difference := range field.Diff(objects[0].Object, index[id][0].Object) {
 			s.random[id] = append(s.random[id], difference.Path)
 		}
 	}
@@ -135,13 +135,13 @@ func (s *source) findRandom(ctx context.Context, r *render.Renderer) error {
 func (s *source) secrets() []string {
 	var lines []string
 	for _, o := range s.view.objects {
-		if !fielddiff.IsSecret(o.Object) {
+		if !field.IsSecret(o.Object) {
 			continue
 		}
 		for _, key := range []string{"data", "stringData"} {
 			for _, value := range mapping(o.Object[key]) {
-				decoded, _ := base64.StdEncoding.DecodeString(text(value))
-				lines = slices.AppendSeq(lines, strings.Lines(text(value)+"\n"+string(decoded)))
+				decoded, _ := base64.StdEncoding.DecodeString(textOf(value))
+				lines = slices.AppendSeq(lines, strings.Lines(textOf(value)+"\n"+string(decoded)))
 			}
 		}
 	}

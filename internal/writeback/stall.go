@@ -3,7 +3,7 @@ package writeback
 import (
 	"fmt"
 
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 )
 
 // Reason is why a change was not written. It is the reason of a Debt's Stalled
@@ -46,11 +46,11 @@ func (s *Stall) Error() string { return s.Message }
 
 // NewStall returns a stall whose message is made safe to print.
 func NewStall(reason Reason, message string) *Stall {
-	return &Stall{reason, safetext.Line(message)}
+	return &Stall{reason, text.Line(message)}
 }
 
 func stall(reason Reason, format string, args ...any) *Stall {
 	return NewStall(reason, fmt.Sprintf(format, args...))
 }
 
-func brief(err error) string { return safetext.Shorten(err.Error(), 600) }
+func brief(err error) string { return text.Shorten(err.Error(), 600) }

@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 // Decoded JSON is read with these. A value of another type reads as empty.
@@ -21,8 +21,8 @@ func list(value any) []any {
 	return items
 }
 
-// text is a scalar as a template prints it.
-func text(value any) string {
+// textOf is a scalar as a template prints it.
+func textOf(value any) string {
 	switch value := value.(type) {
 	case nil, map[string]any, []any:
 		return ""
@@ -55,7 +55,7 @@ func clone[T any](value T) T {
 	return copied
 }
 
-func valueAt(object map[string]any, path fielddiff.Path) any {
-	value, _ := fielddiff.Get(object, path)
+func valueAt(object map[string]any, path field.Path) any {
+	value, _ := field.Get(object, path)
 	return value
 }

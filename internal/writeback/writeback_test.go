@@ -14,7 +14,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/hack/toolset"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 )
 
@@ -55,7 +55,7 @@ func unpack(t *testing.T, name string) string {
 func withValues(object map[string]any, values string) map[string]any {
 	object, fields := clone(object), parse(values)
 	for _, path := range slices.Sorted(maps.Keys(fields)) {
-		must(0, field{path: must(fielddiff.Parse(path)), value: fields[path]}.applyTo(object))
+		must(0, field{path: must(field.Parse(path)), value: fields[path]}.applyTo(object))
 	}
 	return object
 }
@@ -70,7 +70,7 @@ func changeBetween(before, after map[string]any) Change {
 	}
 	gvk := object.GroupVersionKind()
 	debt.Spec.Object = v1alpha1.ObjectReference{APIGroup: gvk.Group, Version: gvk.Version, Kind: gvk.Kind, Namespace: "shop", Name: object.GetName()}
-	for _, f := range fielddiff.Diff(before, after) {
+	for _, f := range field.Diff(before, after) {
 		debt.Status.Fields = append(debt.Status.Fields, v1alpha1.OwedField{FieldChange: f})
 	}
 	return ChangeOf(debt, nil)
@@ -218,7 +218,7 @@ func TestOwed(t *testing.T) {
 
 func TestLargeValuesComeFromTheLiveObject(t *testing.T) {
 	debt := &v1alpha1.Debt{Status: v1alpha1.DebtStatus{Operation: v1alpha1.OperationUpdate, Fields: []v1alpha1.OwedField{
-		{FieldChange: v1alpha1.FieldChange{Path: "data.big", Operation: v1alpha1.OperationCreate, NewDigest: fielddiff.Digest("recorded")}},
+		{FieldChange: v1alpha1.FieldChange{Path: "data.big", Operation: v1alpha1.OperationCreate, NewDigest: field.Digest("recorded")}},
 	}}}
 	if c := ChangeOf(debt, parse("data: {big: recorded}")); !NeedsLive(debt) || c.check() != nil || c.fields[0].value != "recorded" {
 		t.Errorf("got %+v", c)

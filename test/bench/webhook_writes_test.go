@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
@@ -94,7 +94,7 @@ func putInEtcd(b *testing.B, env *harness.Env, prefix string, count int, object 
 			stored.SetUID(uuid.NewUUID())
 			stored.SetCreationTimestamp(metav1.Now())
 			puts = append(puts, map[string]any{"requestPut": map[string][]byte{
-				"key": []byte(prefix + stored.GetName()), "value": fielddiff.Encode(stored).Raw,
+				"key": []byte(prefix + stored.GetName()), "value": field.Encode(stored).Raw,
 			}})
 		}
 		body, err := json.Marshal(map[string]any{"success": puts})
@@ -116,7 +116,7 @@ func settledChange(i int) client.Object {
 		}},
 		Spec: v1alpha1.EmergencyChangeSpec{
 			Person: v1alpha1.Person{Name: "oncall"}, Reason: "INC-1", Time: metav1.NowMicro(), Object: object, Operation: v1alpha1.OperationUpdate,
-			Fields: fielddiff.Diff(map[string]any{"replicas": 2}, map[string]any{"replicas": 5}),
+			Fields: field.Diff(map[string]any{"replicas": 2}, map[string]any{"replicas": 5}),
 		},
 	}
 }

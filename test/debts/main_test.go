@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
@@ -107,9 +107,9 @@ func summary(debt *v1alpha1.Debt) string {
 		return string(status.Settlement.Resolution)
 	}
 	words := []string{string(status.Operation)}
-	for _, field := range status.Fields {
+	for _, f := range status.Fields {
 		if status.Operation == v1alpha1.OperationUpdate {
-			words = append(words, fielddiff.Describe(field.FieldChange))
+			words = append(words, field.Describe(f.FieldChange))
 		}
 	}
 	for _, kind := range []string{v1alpha1.ConditionLost, v1alpha1.ConditionOverdue} {

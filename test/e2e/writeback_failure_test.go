@@ -18,8 +18,8 @@ import (
 	"code.gitea.io/sdk/gitea"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback"
 	"github.com/glassgate/glassgate/internal/writeback/git"
 	"github.com/glassgate/glassgate/internal/writeback/propose"
@@ -84,7 +84,7 @@ func (p *proposer) run(ctx context.Context, reason string, replicas int) (*propo
 	d := &propose.Debt{Debt: &v1alpha1.Debt{}, Due: replicas > 0}
 	d.Spec.Object = v1alpha1.ObjectReference{APIGroup: "apps", Version: "v1", Kind: "Deployment", Namespace: "shop", Name: "web"}
 	d.Status = v1alpha1.DebtStatus{Phase: v1alpha1.DebtSettled, Operation: v1alpha1.OperationUpdate, Reasons: []string{reason}, Fields: []v1alpha1.OwedField{{
-		FieldChange: v1alpha1.FieldChange{Path: "spec.replicas", Operation: v1alpha1.OperationUpdate, Old: fielddiff.Encode(2), New: fielddiff.Encode(replicas)},
+		FieldChange: v1alpha1.FieldChange{Path: "spec.replicas", Operation: v1alpha1.OperationUpdate, Old: field.Encode(2), New: field.Encode(replicas)},
 	}}}
 	if d.Change = writeback.ChangeOf(d.Debt, nil); d.Due {
 		d.Status.Phase = v1alpha1.DebtOpen

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
@@ -184,8 +184,8 @@ func describe(changes []v1alpha1.EmergencyChange) (got []string) {
 			got = append(got, fmt.Sprint(change.Spec.Operation, " ", change.Spec.Object))
 			continue
 		}
-		for _, field := range change.Spec.Fields {
-			got = append(got, fielddiff.Describe(field))
+		for _, f := range change.Spec.Fields {
+			got = append(got, field.Describe(f))
 		}
 	}
 	return got

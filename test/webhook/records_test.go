@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
@@ -74,7 +74,7 @@ func TestAMebibyteObject(t *testing.T) {
 	harness.Must(t, s.oncall.Client.Update(t.Context(), large))
 	s.kubectl("delete", "configmap/large").OK()
 	s.recorded(modeChange, "data.page: (too large to keep) -> (too large to keep)", "Delete configmap/large")
-	equal(t, "the digest", s.changes()[0].Spec.Fields[1].NewDigest, fielddiff.Digest(large.Data["page"]))
+	equal(t, "the digest", s.changes()[0].Spec.Fields[1].NewDigest, field.Digest(large.Data["page"]))
 }
 
 func TestOnlyOneOfManyGetsAReason(t *testing.T) {

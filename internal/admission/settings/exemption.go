@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 // Exemption lets writes pass unrecorded. What it leaves empty matches everything.
@@ -19,7 +19,7 @@ type Exemption struct {
 	// Fields are field paths, in whose quoted keys and item keys * stands for any text.
 	Fields []string `json:"fields"`
 
-	paths []fielddiff.Path
+	paths []field.Path
 }
 
 func (e *Exemption) compile(where string) error {
@@ -31,8 +31,8 @@ func (e *Exemption) compile(where string) error {
 			return fmt.Errorf("%s.kinds[%d]: %q is not a kind, such as ConfigMap or Deployment.apps", where, i, kind)
 		}
 	}
-	for i, field := range e.Fields {
-		path, err := fielddiff.Parse(field)
+	for i, f := range e.Fields {
+		path, err := field.Parse(f)
 		if err != nil {
 			return fmt.Errorf("%s.fields[%d]: %w", where, i, err)
 		}
@@ -48,19 +48,19 @@ func (e *Exemption) Applies(person v1alpha1.Person, object v1alpha1.ObjectRefere
 }
 
 // Covers tells whether a field is one of the exemption's, or lies within one.
-func (e *Exemption) Covers(field string) bool {
-	path, err := fielddiff.Parse(field)
-	return err == nil && slices.ContainsFunc(e.paths, func(pattern fielddiff.Path) bool {
+func (e *Exemption) Covers(f string) bool {
+	path, err := field.Parse(f)
+	return err == nil && slices.ContainsFunc(e.paths, func(pattern field.Path) bool {
 		return len(path) >= len(pattern) && slices.EqualFunc(pattern, path[:len(pattern)], matchStep)
 	})
 }
 
-func matchStep(pattern, step fielddiff.Step) bool {
+func matchStep(pattern, step field.Step) bool {
 	if !pattern.IsItem() {
 		return !step.IsItem() && match(pattern.Key, step.Key)
 	}
 	return len(step.Item) >= len(pattern.Item) &&
-		slices.EqualFunc(pattern.Item, step.Item[:len(pattern.Item)], func(pattern, key fielddiff.ItemKey) bool {
+		slices.EqualFunc(pattern.Item, step.Item[:len(pattern.Item)], func(pattern, key field.ItemKey) bool {
 			return pattern.Field == key.Field && match(pattern.Value, key.Value)
 		})
 }

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/textfile"
+	"github.com/glassgate/glassgate/internal/text"
 )
 
 const fileLimit = 1 << 20
@@ -27,11 +27,11 @@ type Settings struct {
 
 // Load reads and checks a settings file.
 func Load(path string) (*Settings, error) {
-	text, err := textfile.ReadFile(path, fileLimit)
+	content, err := text.ReadFile(path, fileLimit)
 	if err != nil {
 		return nil, fmt.Errorf("reading the settings: %w", err)
 	}
-	settings, err := Parse(text)
+	settings, err := Parse(content)
 	if err != nil {
 		return nil, fmt.Errorf("settings in %s: %w", path, err)
 	}

@@ -13,7 +13,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/internal/writeback"
 	"github.com/glassgate/glassgate/internal/writeback/propose"
 )
@@ -77,7 +77,7 @@ func answer(status *v1alpha1.DebtStatus, a *propose.Answer, generation int64, no
 	c := metav1.Condition{Type: v1alpha1.ConditionStalled, Status: metav1.ConditionFalse, ObservedGeneration: generation, LastTransitionTime: metav1.NewTime(now)}
 	switch {
 	case a.Stall != nil:
-		c.Status, c.Reason, c.Message = metav1.ConditionTrue, string(a.Stall.Reason), safetext.Shorten(a.Stall.Message, maxMessage)
+		c.Status, c.Reason, c.Message = metav1.ConditionTrue, string(a.Stall.Reason), text.Shorten(a.Stall.Message, maxMessage)
 	case a.InGit:
 		c.Reason, c.Message = reasonInGit, "The tracked branch has the change. The debt settles once Argo CD has seen that."
 	default:

@@ -17,7 +17,7 @@ import (
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/compat"
 	"github.com/glassgate/glassgate/internal/gate/report"
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/policies"
 )
 
@@ -128,8 +128,8 @@ func (g *guard) examine(ctx context.Context, c *change) *outcome {
 func (o *outcome) response(c *change, decision decision) admissionv1.AdmissionResponse {
 	response := admissionv1.AdmissionResponse{UID: c.uid, Allowed: true}
 	warn := func(format string, args ...any) {
-		text := strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " ")
-		response.Warnings = append(response.Warnings, safetext.Shorten(safetext.Line("glassgate: "+text), longestWarning))
+		message := strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " ")
+		response.Warnings = append(response.Warnings, text.Shorten(text.Line("glassgate: "+message), longestWarning))
 	}
 	name, objections := c.live.Name, strings.Join(o.objections(), ", ")
 	switch {
@@ -140,7 +140,7 @@ func (o *outcome) response(c *change, decision decision) admissionv1.AdmissionRe
 		response.Result = &metav1.Status{Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: o.denial(c)}
 		return response
 	case decision == overridden:
-		warn("the emergency %q overrides the guard on %s (%s).", safetext.Shorten(o.emergency.Spec.Reason, 100), name, objections)
+		warn("the emergency %q overrides the guard on %s (%s).", text.Shorten(o.emergency.Spec.Reason, 100), name, objections)
 	}
 	if o.unchecked != nil {
 		warn("%s was not checked in full: %s", name, o.whyUnchecked(c))
@@ -170,19 +170,19 @@ func (o *outcome) whyUnchecked(c *change) string {
 }
 
 func (o *outcome) denial(c *change) string {
-	var text strings.Builder
+	var message strings.Builder
 	if blocks := o.with(policies.Block); len(blocks) > 0 {
-		fmt.Fprintf(&text, "to %s %s would do harm.\n", strings.ToLower(string(c.operation())), c.live.Name)
-		_ = report.Write(&text, "", compat.NewReport(blocks, nil), nil) // A strings.Builder does not fail.
+		fmt.Fprintf(&message, "to %s %s would do harm.\n", strings.ToLower(string(c.operation())), c.live.Name)
+		_ = report.Write(&message, "", compat.NewReport(blocks, nil), nil) // A strings.Builder does not fail.
 	}
 	if o.unchecked != nil {
-		fmt.Fprintf(&text, "%s was not checked in full: %s\n", c.live.Name, safetext.Lines(o.whyUnchecked(c)))
+		fmt.Fprintf(&message, "%s was not checked in full: %s\n", c.live.Name, text.Lines(o.whyUnchecked(c)))
 	}
 	if o.trouble != nil {
-		fmt.Fprintf(&text, "Also, %s\n", safetext.Lines(o.trouble.Error()))
+		fmt.Fprintf(&message, "Also, %s\n", text.Lines(o.trouble.Error()))
 	}
-	fmt.Fprintf(&text, "In an emergency, say why, then repeat the change:\n  kubectl annotate crd/%s %s=\"INC-123 why\" --overwrite", c.live.Name, v1alpha1.AnnotationEmergency)
-	return text.String()
+	fmt.Fprintf(&message, "In an emergency, say why, then repeat the change:\n  kubectl annotate crd/%s %s=\"INC-123 why\" --overwrite", c.live.Name, v1alpha1.AnnotationEmergency)
+	return message.String()
 }
 
 func (g *guard) logDecision(c *change, o *outcome, decision decision) {

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
 	"github.com/glassgate/glassgate/internal/gate/receipt"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 // open stores the emergency that a person's annotation asks for, and returns it.
@@ -80,7 +80,7 @@ func (c *change) record(under *v1alpha1.Emergency, overridden []string) *v1alpha
 		after, target = c.next.object.Object, receipt.Digest(c.next.CustomResourceDefinition)
 	}
 	// The API server repeats a write that met a conflict. The name makes that one record.
-	digest := fielddiff.Digest([]any{under.Name, c.writer.Name, c.live.UID, c.live.Generation, target})
+	digest := field.Digest([]any{under.Name, c.writer.Name, c.live.UID, c.live.Generation, target})
 	return &v1alpha1.EmergencyChange{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: object.DebtName() + "-guard-" + digest[len(digest)-12:], Labels: map[string]string{v1alpha1.LabelObject: object.ID()},
@@ -89,7 +89,7 @@ func (c *change) record(under *v1alpha1.Emergency, overridden []string) *v1alpha
 			Person: under.Spec.Person, Reason: under.Spec.Reason, Emergency: under.Name, Time: metav1.NewMicroTime(c.time),
 			Object: object, Operation: c.operation(), UID: c.live.UID, ResourceVersion: c.live.ResourceVersion,
 			NotOwed: fmt.Sprintf("It overrode the CRD guard (%s), in a write by %s.", strings.Join(overridden, ", "), c.writer.Name),
-			Fields:  fielddiff.DiffWithin(c.live.object.Object, after, fielddiff.RecordLimit),
+			Fields:  field.DiffWithin(c.live.object.Object, after, field.RecordLimit),
 		},
 	}
 }

@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/glassgate/glassgate/internal/kube/cluster"
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/policies"
 )
 
@@ -93,14 +93,14 @@ func examine(ctx context.Context, client *cluster.Client, intended *definition) 
 		return nil, err
 	}
 	if problem := whyNotEstablished(live); problem != "" {
-		return []policies.Finding{block(notEstablished, intended, problem, "kubectl describe crd "+safetext.Quote(live.Name))}, nil
+		return []policies.Finding{block(notEstablished, intended, problem, "kubectl describe crd "+text.Quote(live.Name))}, nil
 	}
 	findings, err := read(ctx, client, intended, live)
 	want, _ := apihelpers.GetCRDStorageVersion(intended)
 	if got, _ := apihelpers.GetCRDStorageVersion(live); got != want {
 		findings = append(findings, block(wrongStorage, intended,
 			fmt.Sprintf("Objects are stored at %s, but the manifest says %s.", got, want),
-			"Something else writes this CRD, or the sync skipped it. See who wrote it last:\n  kubectl get crd "+safetext.Quote(live.Name)+" --show-managed-fields -o yaml"))
+			"Something else writes this CRD, or the sync skipped it. See who wrote it last:\n  kubectl get crd "+text.Quote(live.Name)+" --show-managed-fields -o yaml"))
 	}
 	return findings, err
 }
@@ -151,7 +151,7 @@ func read(ctx context.Context, client *cluster.Client, intended, live *definitio
 		case !answered || apierrors.IsUnauthorized(err):
 			return findings, err
 		default:
-			fix := "kubectl get " + safetext.Quote(resource.Resource+"."+resource.Version+"."+resource.Group) + " --all-namespaces"
+			fix := "kubectl get " + text.Quote(resource.Resource+"."+resource.Version+"."+resource.Group) + " --all-namespaces"
 			if converted {
 				fix = "Mend the conversion webhook, until this works:\n  " + fix
 			}

@@ -52,7 +52,7 @@ func Write(w io.Writer, format Format, report *compat.Report, rules []policies.R
 	case "junit":
 		return writeJUnit(w, report, rules)
 	}
-	_, err := io.WriteString(w, text(report, IsTerminal(w) && os.Getenv("NO_COLOR") == ""))
+	_, err := io.WriteString(w, asText(report, IsTerminal(w) && os.Getenv("NO_COLOR") == ""))
 	return err
 }
 

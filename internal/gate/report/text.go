@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/glassgate/glassgate/compat"
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/policies"
 )
 
@@ -20,7 +20,7 @@ type page struct {
 	colour bool
 }
 
-func text(report *compat.Report, colour bool) string {
+func asText(report *compat.Report, colour bool) string {
 	p := &page{colour: colour}
 	for _, ofRule := range groupBy(report.Findings, func(f policies.Finding) [2]string { return [2]string{string(f.Severity), f.Rule} }) {
 		groups := groupBy(ofRule, details)
@@ -58,12 +58,12 @@ func (p *page) paint(code, text string) string {
 }
 
 func (p *page) heading(f policies.Finding, subject string) {
-	line := p.paint(colours[f.Severity], strings.ToUpper(string(f.Severity))) + " " + p.paint("1", safetext.Line(f.Rule))
+	line := p.paint(colours[f.Severity], strings.ToUpper(string(f.Severity))) + " " + p.paint("1", text.Line(f.Rule))
 	fmt.Fprintln(p, strings.TrimRight(line+"  "+subject, " "))
 }
 
-func (p *page) indented(text string) {
-	for line := range strings.SplitSeq(safetext.Lines(text), "\n") {
+func (p *page) indented(words string) {
+	for line := range strings.SplitSeq(text.Lines(words), "\n") {
 		fmt.Fprintln(p, "  "+line)
 	}
 }
@@ -97,9 +97,9 @@ func (p *page) objects(findings []policies.Finding) {
 
 func where(f policies.Finding) string {
 	if f.File == "" {
-		return safetext.Line(f.Object)
+		return text.Line(f.Object)
 	}
-	return safetext.Line(fmt.Sprintf("%s (%s:%d)", f.Object, f.File, f.Line))
+	return text.Line(fmt.Sprintf("%s (%s:%d)", f.Object, f.File, f.Line))
 }
 
 func (p *page) summary(report *compat.Report) {

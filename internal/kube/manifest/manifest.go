@@ -13,7 +13,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/glassgate/glassgate/internal/textfile"
+	"github.com/glassgate/glassgate/internal/text"
 )
 
 const (
@@ -56,11 +56,11 @@ type reader struct {
 
 func (r *reader) path(path string, stdin io.Reader) error {
 	if path == "-" {
-		text, err := textfile.Read("stdin", stdin, MaxBytes)
+		content, err := text.Read("stdin", stdin, MaxBytes)
 		if err != nil {
 			return err
 		}
-		return r.parse(file{name: "stdin"}, text)
+		return r.parse(file{name: "stdin"}, content)
 	}
 	info, err := os.Stat(path)
 	if err != nil {
@@ -80,11 +80,11 @@ type file struct {
 }
 
 func (r *reader) file(f file) error {
-	text, err := textfile.ReadFile(f.name, MaxBytes)
+	content, err := text.ReadFile(f.name, MaxBytes)
 	if err != nil {
 		return err
 	}
-	return r.parse(f, text)
+	return r.parse(f, content)
 }
 
 var renderers = map[string]string{

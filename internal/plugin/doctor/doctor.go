@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 )
 
 // Status is how a check came out.
@@ -116,7 +116,7 @@ func (d *Doctor) get(ctx context.Context, name string, object client.Object) err
 func (d *Doctor) command(args ...string) string {
 	words := []string{d.Kubectl}
 	for _, arg := range args {
-		words = append(words, safetext.Quote(arg))
+		words = append(words, text.Quote(arg))
 	}
 	return strings.Join(words, " ")
 }

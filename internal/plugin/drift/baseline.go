@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
-	"github.com/glassgate/glassgate/internal/textfile"
+	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/text"
 )
 
 const (
@@ -43,11 +43,11 @@ type Versions struct {
 // ReadBaseline reads a baseline file. An unknown key is an error, because it would check nothing.
 func ReadBaseline(path string) (Baseline, error) {
 	var baseline Baseline
-	text, err := textfile.ReadFile(path, baselineLimit)
+	content, err := text.ReadFile(path, baselineLimit)
 	if err != nil {
 		return baseline, err
 	}
-	if err = yaml.UnmarshalStrict(text, &baseline); err == nil && len(baseline.Pools) == 0 {
+	if err = yaml.UnmarshalStrict(content, &baseline); err == nil && len(baseline.Pools) == 0 {
 		err = errors.New("it declares no pools")
 	}
 	if err != nil {
@@ -66,7 +66,7 @@ func (p Pool) profile() map[string]any {
 		}
 		sections["taints"] = taints
 	}
-	decoded, _ := fielddiff.Decode(fielddiff.Encode(sections))
+	decoded, _ := field.Decode(field.Encode(sections))
 	profile, _ := decoded.(map[string]any)
 	maps.DeleteFunc(profile, func(_ string, section any) bool { return section == nil })
 	return profile
@@ -102,7 +102,7 @@ func vote(at location, values []any, declared any, splits *[]Difference) any {
 	}
 	counts, byText := map[string]int{}, map[string]any{}
 	for _, value := range values {
-		text := string(fielddiff.Encode(value).Raw)
+		text := string(field.Encode(value).Raw)
 		counts[text]++
 		byText[text] = value
 	}

@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 // views are the values of one field.
@@ -40,10 +40,10 @@ func (c *comparison) compare(at location, v views, siblings map[string]any) {
 	gitList, gitIsList := v.git.([]any)
 	liveList, liveIsList := v.live.([]any)
 	switch {
-	case fielddiff.Equal(v.git, v.live), v.live == nil && isEmpty(v.git):
+	case field.Equal(v.git, v.live), v.live == nil && isEmpty(v.git):
 	case v.git == nil && c.isDefault(at, v, siblings):
 		c.add(Extra, at, v).Default = true
-	case v.live != nil && fielddiff.Equal(v.stored, v.live) && !liveIsMap && !liveIsList, fielddiff.SameScalar(at.names(), v.live, v.git):
+	case v.live != nil && field.Equal(v.stored, v.live) && !liveIsMap && !liveIsList, field.SameScalar(at.names(), v.live, v.git):
 	case (gitIsMap || v.git == nil) && (liveIsMap || v.live == nil) && len(gitMap)+len(liveMap) > 0:
 		stored, _ := v.stored.(map[string]any)
 		for _, key := range keysOf(gitMap, liveMap) {
@@ -66,7 +66,7 @@ func (c *comparison) isUnset(at location, v views, siblings map[string]any) bool
 	if _, isBool := v.live.(bool); isBool || !isZero(v.git) {
 		return false
 	}
-	return v.stored == nil || v.git == "" && v.live != nil && v.live != "" && fielddiff.IsDefault(c.manifest, at.names(), siblings, v.live)
+	return v.stored == nil || v.git == "" && v.live != nil && v.live != "" && field.IsDefault(c.manifest, at.names(), siblings, v.live)
 }
 
 // moreDefaults are those that would otherwise pass for a boolean or a security
@@ -78,9 +78,9 @@ var moreDefaults = map[string]any{
 
 func (c *comparison) isDefault(at location, v views, siblings map[string]any) bool {
 	names := at.names()
-	return v.stored != nil && fielddiff.Equal(v.stored, v.live) ||
-		fielddiff.IsDefault(c.manifest, names, siblings, v.live) ||
-		names[0] != "data" && fielddiff.Equal(moreDefaults[names[len(names)-1]], v.live)
+	return v.stored != nil && field.Equal(v.stored, v.live) ||
+		field.IsDefault(c.manifest, names, siblings, v.live) ||
+		names[0] != "data" && field.Equal(moreDefaults[names[len(names)-1]], v.live)
 }
 
 func keysOf(objects ...map[string]any) []string {
@@ -103,7 +103,7 @@ func isEmpty(value any) bool {
 }
 
 func isZero(value any) bool {
-	return fielddiff.Equal(value, false) || fielddiff.Equal(value, "") || fielddiff.Equal(value, 0)
+	return field.Equal(value, false) || field.Equal(value, "") || field.Equal(value, 0)
 }
 
 // percent is how far live is from git, if both are numbers or quantities.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/policies"
 )
 
@@ -46,54 +46,54 @@ func (o *Object) findings(judged judgement) []policies.Finding {
 	}
 	for _, rule := range slices.Sorted(maps.Keys(noisy)) {
 		paths := noisy[rule]
-		text := strings.Join(paths[:min(len(paths), noiseShown)], ", ")
+		message := strings.Join(paths[:min(len(paths), noiseShown)], ", ")
 		if len(paths) > noiseShown {
-			text += fmt.Sprintf(" and %d more", len(paths)-noiseShown)
+			message += fmt.Sprintf(" and %d more", len(paths)-noiseShown)
 		}
-		add(rule, policies.Info, noise[rule]+": "+text+".", "")
+		add(rule, policies.Info, noise[rule]+": "+message+".", "")
 	}
 	if late := judged.OutOfSync; late != nil {
 		add("out-of-sync", late.Severity, fmt.Sprintf("It has differed from Git for %s or more, which is over two sync periods, and no debt accounts for that.",
 			(time.Duration(late.Seconds)*time.Second).String()), "Find out why it is not synced: self-heal may be off, or the sync may be failing.")
 	}
-	for _, text := range slices.Concat(o.Unknown, o.Skipped) {
-		add(ruleUnknown, policies.Warn, "Could not compare: "+safetext.Line(text), "")
+	for _, message := range slices.Concat(o.Unknown, o.Skipped) {
+		add(ruleUnknown, policies.Warn, "Could not compare: "+text.Line(message), "")
 	}
 	return findings
 }
 
-func describe(value any) string { return fielddiff.DescribeValue(fielddiff.Encode(value)) }
+func describe(value any) string { return field.DescribeValue(field.Encode(value)) }
 
 func (o *Object) message(d *Difference, a assessment) string {
-	text := o.values(d) + "."
+	message := o.values(d) + "."
 	if d.Path != "" {
-		text = d.Path + ": " + text
+		message = d.Path + ": " + message
 	} else {
-		text = strings.ToUpper(text[:1]) + text[1:]
+		message = strings.ToUpper(message[:1]) + message[1:]
 	}
 	switch {
 	case d.Autoscaler != "":
-		text += "\nThe HPA " + d.Autoscaler + " sets it."
+		message += "\nThe HPA " + d.Autoscaler + " sets it."
 	case a.Source == "git":
-		text += "\nThe live value is from an earlier sync."
+		message += "\nThe live value is from an earlier sync."
 	}
 	if d.Manager != nil {
-		text += "\nWritten by " + safetext.Line(d.Manager.Name)
+		message += "\nWritten by " + text.Line(d.Manager.Name)
 		if d.Manager.Time != nil {
-			text += " at " + d.Manager.Time.Format(time.RFC3339)
+			message += " at " + d.Manager.Time.Format(time.RFC3339)
 		}
-		text += "."
+		message += "."
 	}
 	if e := d.Emergency; e != nil {
-		text += "\nIn an emergency"
+		message += "\nIn an emergency"
 		if e.Since != nil {
-			text += " from " + e.Since.UTC().Format(time.RFC3339)
+			message += " from " + e.Since.UTC().Format(time.RFC3339)
 		}
-		text += safetext.Line(fmt.Sprintf(", by %s: %s", strings.Join(e.People, ", "), strings.Join(e.Reasons, "; ")))
+		message += text.Line(fmt.Sprintf(", by %s: %s", strings.Join(e.People, ", "), strings.Join(e.Reasons, "; ")))
 	} else if o.Debt == debtUnknown && a.Source == "person" {
-		text += "\nIts debt could not be read, so there may have been an emergency."
+		message += "\nIts debt could not be read, so there may have been an emergency."
 	}
-	return text
+	return message
 }
 
 func (o *Object) values(d *Difference) string {
@@ -126,9 +126,9 @@ func (o *Object) fix(d *Difference, a assessment) string {
 	case o.Pool != "":
 		return "Mend or replace the node, or declare this in the baseline."
 	case d.Emergency != nil && o.Debt == debtOpen:
-		command := "kubectl glassgate write-back " + safetext.Quote(o.String())
+		command := "kubectl glassgate write-back " + text.Quote(o.String())
 		if o.Namespace != "" {
-			command += " -n " + safetext.Quote(o.Namespace)
+			command += " -n " + text.Quote(o.Namespace)
 		}
 		return command
 	case d.Change == APIVersion && d.Live == nil:

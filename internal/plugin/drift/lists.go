@@ -3,7 +3,7 @@ package drift
 import (
 	"slices"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 // pairing matches the items of Git's list with those of the live one.
@@ -13,7 +13,7 @@ type pairing struct {
 	partner []int
 	taken   []bool
 	// gitKeys and liveKeys are zero for items that have no key.
-	gitKeys, liveKeys []fielddiff.Step
+	gitKeys, liveKeys []field.Step
 }
 
 func (p *pairing) views(i, j int) views {
@@ -74,15 +74,15 @@ func isMap(value any) bool {
 func (c *comparison) pairItems(at location, p *pairing) {
 	names := at.names()
 	var keyed bool
-	if p.gitKeys, p.liveKeys, keyed = fielddiff.ItemSteps(names[len(names)-1], p.git, p.live); keyed {
+	if p.gitKeys, p.liveKeys, keyed = field.ItemSteps(names[len(names)-1], p.git, p.live); keyed {
 		p.pair(func(i, j int) bool { return slices.Equal(p.gitKeys[i].Item, p.liveKeys[j].Item) })
 		return
 	}
-	p.gitKeys, p.liveKeys = make([]fielddiff.Step, len(p.git)), make([]fielddiff.Step, len(p.live))
-	p.pair(func(i, j int) bool { return fielddiff.Equal(p.git[i], p.live[j]) })
+	p.gitKeys, p.liveKeys = make([]field.Step, len(p.git)), make([]field.Step, len(p.live))
+	p.pair(func(i, j int) bool { return field.Equal(p.git[i], p.live[j]) })
 	p.pair(func(i, j int) bool {
 		trial := comparison{manifest: c.manifest}
-		trial.compare(at.item(fielddiff.Step{}, j, p.live[j]), p.views(i, j), nil)
+		trial.compare(at.item(field.Step{}, j, p.live[j]), p.views(i, j), nil)
 		return !slices.ContainsFunc(trial.differences, func(d Difference) bool { return d.Change != Extra && d.Change != Reordered })
 	})
 	p.pair(func(int, int) bool { return true })
@@ -90,7 +90,7 @@ func (c *comparison) pairItems(at location, p *pairing) {
 
 // plainLists compares lists of plain values, each as a whole.
 func (c *comparison) plainLists(at location, p *pairing) {
-	p.pair(func(i, j int) bool { return fielddiff.Equal(p.git[i], p.live[j]) })
+	p.pair(func(i, j int) bool { return field.Equal(p.git[i], p.live[j]) })
 	lacks, adds := slices.Contains(p.partner, -1), slices.Contains(p.taken, false)
 	both, name := views{git: p.git, live: p.live}, at[len(at)-1].Key
 	switch {

@@ -8,15 +8,15 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
-// location is the way to a field. Unlike a fielddiff.Path it can lead into a
+// location is the way to a field. Unlike a field.Path it can lead into a
 // list whose items have no key.
 type location []step
 
 type step struct {
-	fielddiff.Step
+	field.Step
 
 	inList bool
 	// index and item are those of the live list, or of Git's for an item that is missing.
@@ -33,10 +33,10 @@ func fields(names ...string) location {
 }
 
 func (l location) field(name string) location {
-	return append(slices.Clip(l), step{Step: fielddiff.Step{Key: name}})
+	return append(slices.Clip(l), step{Step: field.Step{Key: name}})
 }
 
-func (l location) item(key fielddiff.Step, index int, item any) location {
+func (l location) item(key field.Step, index int, item any) location {
 	return append(slices.Clip(l), step{Step: key, inList: true, index: index, item: item})
 }
 
@@ -53,7 +53,7 @@ func (l location) names() []string {
 func (l location) String() string {
 	var text strings.Builder
 	for i, s := range l {
-		part := fielddiff.Path{s.Step}.String()
+		part := field.Path{s.Step}.String()
 		if s.inList && !s.IsItem() {
 			part = "[" + strconv.Itoa(s.index) + "]"
 		}
@@ -149,7 +149,7 @@ func child(node map[string]any, s step) map[string]any {
 
 func holds(item, key map[string]any) bool {
 	for name, value := range key {
-		if !fielddiff.Equal(item[name], value) {
+		if !field.Equal(item[name], value) {
 			return false
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/kube/manifest"
 )
 
@@ -135,10 +135,10 @@ func accountsFor(debt *v1alpha1.Debt, d *Difference) bool {
 	if d.Default || path == "" {
 		return !d.Default && !settled
 	}
-	return slices.ContainsFunc(debt.Status.Fields, func(field v1alpha1.OwedField) bool {
+	return slices.ContainsFunc(debt.Status.Fields, func(f v1alpha1.OwedField) bool {
 		if settled {
-			return field.Path == path && !d.Redacted && fielddiff.IsNew(field.FieldChange, d.Live)
+			return f.Path == path && !d.Redacted && field.IsNew(f.FieldChange, d.Live)
 		}
-		return fielddiff.Under(path, field.Path) || fielddiff.Under(field.Path, path)
+		return field.Under(path, f.Path) || field.Under(f.Path, path)
 	})
 }

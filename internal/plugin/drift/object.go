@@ -16,8 +16,8 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
-	"github.com/glassgate/glassgate/internal/tracking"
+	"github.com/glassgate/glassgate/internal/gitops/tracking"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 var builtIn = func() *runtime.Scheme {
@@ -39,7 +39,7 @@ func compareObjects(manifest, live *unstructured.Unstructured, schema map[string
 	for _, object := range []*unstructured.Unstructured{manifest, live} {
 		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", tracking.Annotation)
 	}
-	secret := fielddiff.IsSecret(manifest.Object)
+	secret := field.IsSecret(manifest.Object)
 	if secret {
 		encodeStringData(manifest.Object)
 	}
@@ -47,7 +47,7 @@ func compareObjects(manifest, live *unstructured.Unstructured, schema map[string
 		c.versions(manifest, live)
 	}
 	stored := asStored(manifest, schema)
-	c.compare(nil, views{git: fielddiff.Declared(manifest.Object), live: fielddiff.Declared(live.Object), stored: stored}, nil)
+	c.compare(nil, views{git: field.Declared(manifest.Object), live: field.Declared(live.Object), stored: stored}, nil)
 
 	owners := ownershipOf(live.GetManagedFields())
 	for i := range c.differences {
@@ -88,7 +88,7 @@ func encodeStringData(secret map[string]any) {
 func asStored(manifest *unstructured.Unstructured, schema map[string]any) map[string]any {
 	typed, err := builtIn.New(manifest.GroupVersionKind())
 	if err != nil {
-		return fielddiff.WithSchemaDefaults(manifest.Object, schema)
+		return field.WithSchemaDefaults(manifest.Object, schema)
 	}
 	if runtime.DefaultUnstructuredConverter.FromUnstructured(manifest.Object, typed) != nil {
 		return manifest.Object
@@ -144,8 +144,8 @@ func (c *comparison) versions(manifest, live *unstructured.Unstructured) {
 			}
 			continue
 		}
-		if !fielddiff.Equal(stored[name]["schema"], now[name]["schema"]) {
-			key := fielddiff.Step{Item: []fielddiff.ItemKey{{Field: "name", Value: name}}}
+		if !field.Equal(stored[name]["schema"], now[name]["schema"]) {
+			key := field.Step{Item: []field.ItemKey{{Field: "name", Value: name}}}
 			c.add(Changed, at.item(key, 0, now[name]).field("schema"), views{}).summary = "the schemas differ"
 		}
 		gitRest, liveRest = append(gitRest, otherFields(git[name])), append(liveRest, otherFields(now[name]))
@@ -160,7 +160,7 @@ func (c *comparison) versions(manifest, live *unstructured.Unstructured) {
 }
 
 func versionsOf(crd map[string]any) map[string]map[string]any {
-	list, _ := fielddiff.Get(crd, fielddiff.Keys("spec", "versions"))
+	list, _ := field.Get(crd, field.Keys("spec", "versions"))
 	items, _ := list.([]any)
 	versions := map[string]map[string]any{}
 	for _, item := range items {

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 // definition is what a migration needs to know of a CRD.
@@ -87,5 +87,5 @@ func (d *definition) prune(object map[string]any) []string {
 func (d *definition) lacksDefaults(object map[string]any, version string) bool {
 	defaulted := runtime.DeepCopyJSON(object)
 	defaulting.Default(defaulted, d.schemas[version])
-	return !fielddiff.Equal(object, defaulted)
+	return !field.Equal(object, defaulted)
 }

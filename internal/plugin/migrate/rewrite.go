@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/retry"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 // mostWrites is how often one object is tried against concurrent writers.
@@ -130,7 +130,7 @@ func (d *definition) holdsAll(view *unstructured.Unstructured, version string, o
 	}
 	content := maps.Clone(view.Object)
 	content["apiVersion"] = object.GetAPIVersion()
-	return fielddiff.Equal(content, object.Object)
+	return field.Equal(content, object.Object)
 }
 
 func (m *Migration) objects(version string, like *unstructured.Unstructured) dynamic.ResourceInterface {
@@ -165,5 +165,5 @@ func patchFor(object *unstructured.Unstructured, entries []metav1.ManagedFieldsE
 	if entries != nil {
 		metadata["managedFields"] = entries
 	}
-	return fielddiff.Encode(map[string]any{"metadata": metadata}).Raw
+	return field.Encode(map[string]any{"metadata": metadata}).Raw
 }

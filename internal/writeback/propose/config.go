@@ -14,7 +14,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/glassgate/glassgate/internal/textfile"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/internal/writeback/forge"
 	"github.com/glassgate/glassgate/internal/writeback/git"
 )
@@ -40,7 +40,7 @@ type Repository struct {
 // LoadConfig reads and checks a configuration. Credentials are read at each use, so that they can rotate.
 func LoadConfig(name string) (Config, error) {
 	var c Config
-	content, err := textfile.ReadFile(name, 1<<20)
+	content, err := text.ReadFile(name, 1<<20)
 	if err == nil {
 		err = yaml.UnmarshalStrict(content, &c)
 	}

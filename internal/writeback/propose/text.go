@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/internal/writeback"
 )
 
@@ -45,8 +45,8 @@ func (j Job) stem(reason string) string {
 var inertSigns = strings.NewReplacer("#", "#\u2060", "@", "@\u2060", "[", "[\u2060", "!", "!\u2060", "://", ":\u2060//", "GH-", "GH\u2060-", "gh-", "gh\u2060-")
 
 // inert is for people's text in a title or a commit message, which have no quoting.
-func inert(text string, limit int) string {
-	return inertSigns.Replace(safetext.Shorten(safetext.Line(text), limit))
+func inert(words string, limit int) string {
+	return inertSigns.Replace(text.Shorten(text.Line(words), limit))
 }
 
 // fenceFor returns more backticks than the text has in a row.
@@ -59,12 +59,12 @@ func fenceFor(text string, least int) string {
 }
 
 // code is for people's text in Markdown.
-func code(text string) string {
-	text = safetext.Line(text)
-	if fence := fenceFor(text, 1); fence != "`" {
-		return fence + " " + text + " " + fence
+func code(words string) string {
+	words = text.Line(words)
+	if fence := fenceFor(words, 1); fence != "`" {
+		return fence + " " + words + " " + fence
 	}
-	return "`" + text + "`"
+	return "`" + words + "`"
 }
 
 func codes(texts []string) string {
@@ -136,15 +136,15 @@ func (p proposal) section(i int, d *Debt) string {
 	for _, file := range p.answers[i].outcome.Files {
 		files = append(files, file.Path)
 	}
-	text := fmt.Sprintf("\n### %s\n\n- **Who:** %s\n- **Why:** %s\n- **When:** %s\n- **Where:** %s\n", object, codes(d.Status.People), codes(d.Status.Reasons), when(d), codes(files))
+	words := fmt.Sprintf("\n### %s\n\n- **Who:** %s\n- **Why:** %s\n- **When:** %s\n- **Where:** %s\n", object, codes(d.Status.People), codes(d.Status.Reasons), when(d), codes(files))
 	if d.Status.Deadline != nil {
-		text += "- **Merge by:** " + d.Status.Deadline.UTC().Format(time.DateTime) + " UTC, when the debt becomes overdue\n"
+		words += "- **Merge by:** " + d.Status.Deadline.UTC().Format(time.DateTime) + " UTC, when the debt becomes overdue\n"
 	}
 	for _, note := range p.answers[i].outcome.Notes {
-		text += "- **Note:** " + code(note) + "\n"
+		words += "- **Note:** " + code(note) + "\n"
 	}
-	diff := safetext.Lines(safetext.Shorten(strings.TrimSuffix(d.Change.Owed(), "\n"), maxDiff))
-	return text + "\n" + fenceFor(diff, 3) + "diff\n" + diff + "\n" + fenceFor(diff, 3) + "\n"
+	diff := text.Lines(text.Shorten(strings.TrimSuffix(d.Change.Owed(), "\n"), maxDiff))
+	return words + "\n" + fenceFor(diff, 3) + "diff\n" + diff + "\n" + fenceFor(diff, 3) + "\n"
 }
 
 // closingNote goes on top of the body of a pull request that pays nothing any more.

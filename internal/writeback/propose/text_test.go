@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 )
@@ -15,7 +15,7 @@ func proposalFor(text string, debts int) proposal {
 	p := proposal{run: &run{Job: Job{Name: v1alpha1.ApplicationReference{Name: "shop"}}}, checkout: &checkout{}, reason: text, result: &writeback.Result{}}
 	for range debts {
 		d := &Debt{Debt: &v1alpha1.Debt{Status: v1alpha1.DebtStatus{Reasons: []string{text}, People: []string{text}, Fields: []v1alpha1.OwedField{
-			{FieldChange: v1alpha1.FieldChange{Path: "data.a", Operation: v1alpha1.OperationCreate, New: fielddiff.Encode(text)}},
+			{FieldChange: v1alpha1.FieldChange{Path: "data.a", Operation: v1alpha1.OperationCreate, New: field.Encode(text)}},
 		}}}}
 		d.Change = writeback.ChangeOf(d.Debt, nil)
 		p.debts, p.answers = append(p.debts, d), append(p.answers, Answer{outcome: writeback.Outcome{Files: []render.File{{Path: "a.yaml"}}}})

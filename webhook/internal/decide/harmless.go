@@ -8,7 +8,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/admission/settings"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 // Exempt tells a write that passes whatever its fields are: it changes nothing
@@ -48,7 +48,7 @@ func (w *Write) terminating() bool { return w.Current().GetDeletionTimestamp() !
 // Fields lists what the write changes, in a size that fits a record. An update's
 // harmless and exempt fields are left out, and one with no others is harmless.
 func (w *Write) Fields(exemptions []settings.Exemption) []v1alpha1.FieldChange {
-	fields := fielddiff.DiffWithin(w.Before, w.After, fielddiff.RecordLimit)
+	fields := field.DiffWithin(w.Before, w.After, field.RecordLimit)
 	if w.Operation != v1alpha1.OperationUpdate {
 		return fields
 	}
@@ -72,7 +72,7 @@ func (w *Write) Harmless(fields []v1alpha1.FieldChange) bool {
 // API group that they work in. Those under "*" work in every group.
 var requests = map[string][]string{
 	"*": {
-		fielddiff.Keys("spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt").String(),
+		field.Keys("spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt").String(),
 		annotationPath("reconcile.fluxcd.io/requestedAt"),
 		annotationPath("reconcile.fluxcd.io/forceAt"),
 		annotationPath("reconcile.fluxcd.io/resetAt"),
@@ -87,7 +87,7 @@ var requests = map[string][]string{
 	"external-secrets.io": {annotationPath("force-sync"), annotationPath("external-secrets.io/force-sync")},
 }
 
-var modePath = fielddiff.Keys("metadata", "labels", v1alpha1.LabelMode).String()
+var modePath = field.Keys("metadata", "labels", v1alpha1.LabelMode).String()
 
 func (w *Write) harmless(path string) bool {
 	switch path {
@@ -102,7 +102,7 @@ func (w *Write) harmless(path string) bool {
 		is, _ := Metadata(w.After, "labels", v1alpha1.LabelMode)
 		return w.Object.Namespace == "" && was == v1alpha1.ModeWarn && is == v1alpha1.ModeEnforce
 	}
-	within := func(request string) bool { return fielddiff.Under(path, request) }
+	within := func(request string) bool { return field.Under(path, request) }
 	return slices.ContainsFunc(requests["*"], within) || slices.ContainsFunc(requests[w.Object.APIGroup], within)
 }
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 )
 
 const (
@@ -26,9 +26,9 @@ type Denial struct {
 }
 
 func (w *Write) deny(why string, emergencies []v1alpha1.Emergency) *Denial {
-	denial := &Denial{What: []string{safetext.Line(w.managedBy())}}
+	denial := &Denial{What: []string{text.Line(w.managedBy())}}
 	if why != "" {
-		denial.What = append(denial.What, safetext.Line(why))
+		denial.What = append(denial.What, text.Line(why))
 	}
 	reason := w.freshReason(w.Object, emergencies)
 	denial.InEditor = []string{
@@ -110,7 +110,7 @@ func (w *Write) freshReason(object v1alpha1.ObjectReference, emergencies []v1alp
 		base = latest.Spec.Reason
 	}
 	present, _ := Metadata(w.Before, "annotations", v1alpha1.AnnotationEmergency)
-	base = safetext.Shorten(numbered.ReplaceAllString(base, ""), v1alpha1.MaxReasonLength-16)
+	base = text.Shorten(numbered.ReplaceAllString(base, ""), v1alpha1.MaxReasonLength-16)
 	reason := base
 	for n := 2; reason == present || usedOn(object, reason, emergencies) != nil; n++ {
 		reason = fmt.Sprintf("%s (%d)", base, n)
@@ -132,30 +132,30 @@ func (w *Write) latestIncident(emergencies []v1alpha1.Emergency) (latest *v1alph
 func annotateCommand(object v1alpha1.ObjectReference, reason string) string {
 	command := "kubectl"
 	if object.Namespace != "" {
-		command += " -n " + safetext.Quote(object.Namespace)
+		command += " -n " + text.Quote(object.Namespace)
 	}
-	return fmt.Sprintf("%s annotate %s %s=%s --overwrite", command, safetext.Quote(object.String()), v1alpha1.AnnotationEmergency, quoteReason(reason))
+	return fmt.Sprintf("%s annotate %s %s=%s --overwrite", command, text.Quote(object.String()), v1alpha1.AnnotationEmergency, quoteReason(reason))
 }
 
 func openCommand(namespace, reason string) string {
-	return fmt.Sprintf("kubectl glassgate open -n %s --reason %s", safetext.Quote(namespace), quoteReason(reason))
+	return fmt.Sprintf("kubectl glassgate open -n %s --reason %s", text.Quote(namespace), quoteReason(reason))
 }
 
 // quoteReason prefers double quotes, which every shell reads, Windows' too.
 func quoteReason(reason string) string {
-	if safetext.Line(reason) == reason && !strings.ContainsAny(reason, "\"$`\\!") {
+	if text.Line(reason) == reason && !strings.ContainsAny(reason, "\"$`\\!") {
 		return `"` + reason + `"`
 	}
-	return safetext.Quote(reason)
+	return text.Quote(reason)
 }
 
 // Notice is what a person is told of the emergency that permits their write. It is often empty.
 func (v Verdict) Notice(now time.Time) string {
 	switch end := End(v.Under); {
 	case v.Opens:
-		return safetext.Line(fmt.Sprintf("Emergency open on %s until %s. Your changes are recorded, and must be written back to Git.", scope(v.Under), clock(end)))
+		return text.Line(fmt.Sprintf("Emergency open on %s until %s. Your changes are recorded, and must be written back to Git.", scope(v.Under), clock(end)))
 	case now.Before(end) && end.Sub(now) < lastMinutes:
-		return safetext.Line(fmt.Sprintf("Your emergency on %s ends in %s. To go on after that, give a new reason.", scope(v.Under), end.Sub(now).Round(time.Second)))
+		return text.Line(fmt.Sprintf("Your emergency on %s ends in %s. To go on after that, give a new reason.", scope(v.Under), end.Sub(now).Round(time.Second)))
 	}
 	return ""
 }

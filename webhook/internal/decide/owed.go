@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
-	"github.com/glassgate/glassgate/internal/tracking"
+	"github.com/glassgate/glassgate/internal/gitops/tracking"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 var (
@@ -14,7 +14,7 @@ var (
 
 	// Argo CD adds these as it applies, so Git never has them. kubectl apply and replace drop them.
 	addedByArgoCD = []string{annotationPath(tracking.Annotation), annotationPath("argocd.argoproj.io/installation-id")}
-	trackingLabel = fielddiff.Keys("metadata", "labels", tracking.Label).String()
+	trackingLabel = field.Keys("metadata", "labels", tracking.Label).String()
 )
 
 // notOwed says why Git need not learn of the write, or is empty if it must.
@@ -43,5 +43,5 @@ func onlyTracking(fields []v1alpha1.FieldChange) bool {
 }
 
 func annotationPath(key string) string {
-	return fielddiff.Keys("metadata", "annotations", key).String()
+	return field.Keys("metadata", "annotations", key).String()
 }

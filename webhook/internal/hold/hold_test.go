@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 const gone = "null"
@@ -27,7 +27,7 @@ func history(t *testing.T, states ...string) (changes []v1alpha1.EmergencyChange
 	for i := range states[1:] {
 		spec := v1alpha1.EmergencyChangeSpec{
 			Operation: v1alpha1.OperationUpdate,
-			Fields:    fielddiff.DiffWithin(object(t, states[i]), object(t, states[i+1]), 1000),
+			Fields:    field.DiffWithin(object(t, states[i]), object(t, states[i+1]), 1000),
 		}
 		if states[i] == gone {
 			spec.Operation = v1alpha1.OperationCreate
@@ -78,7 +78,7 @@ func TestKeep(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			live, incoming := object(t, test.states[len(test.states)-1]), object(t, test.incoming)
 			held, kept := Fold(history(t, test.states...), "").Keep(live, incoming)
-			if !fielddiff.Equal(held, object(t, test.want)) || (kept.Change == nil) != (test.want == test.incoming) {
+			if !field.Equal(held, object(t, test.want)) || (kept.Change == nil) != (test.want == test.incoming) {
 				t.Fatalf("got %.200v, keeping %v", held, kept.Paths)
 			}
 			if kept.Change != nil {
@@ -94,7 +94,7 @@ func checkPatch(t *testing.T, from, to map[string]any) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if patched, err := patch.Apply(fielddiff.Encode(from).Raw); err != nil || !fielddiff.Equal(object(t, string(patched)), to) {
+	if patched, err := patch.Apply(field.Encode(from).Raw); err != nil || !field.Equal(object(t, string(patched)), to) {
 		t.Fatalf("the patch gave %.200s (%v)", patched, err)
 	}
 }

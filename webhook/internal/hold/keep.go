@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 // Fields are some of the fields that are owed.
@@ -16,7 +16,7 @@ type Fields struct {
 	Change *v1alpha1.EmergencyChange
 }
 
-func (f *Fields) add(owed field) {
+func (f *Fields) add(owed owedField) {
 	if !slices.Contains(f.Paths, owed.Path) {
 		f.Paths = append(f.Paths, owed.Path)
 	}
@@ -34,14 +34,14 @@ func (o Owed) Keep(live, incoming map[string]any) (held map[string]any, kept Fie
 	}
 	outdated := o.outdated(live, incoming)
 	for _, owed := range o.outermostFirst() {
-		want, _ := fielddiff.Get(live, owed.path)
-		got, _ := fielddiff.Get(held, owed.path)
+		want, _ := field.Get(live, owed.path)
+		got, _ := field.Get(held, owed.path)
 		// A field that went with what held it has no live value to keep.
 		gone := want == nil && owed.Operation != v1alpha1.OperationDelete
-		if !outdated[owed.Path] || gone || fielddiff.Equal(want, got) {
+		if !outdated[owed.Path] || gone || field.Equal(want, got) {
 			continue
 		}
-		if want == nil && fielddiff.Remove(held, owed.path) || restore(held, live, owed.path) {
+		if want == nil && field.Remove(held, owed.path) || restore(held, live, owed.path) {
 			kept.add(owed)
 		}
 	}
@@ -55,18 +55,18 @@ func (o Owed) outdated(live, incoming map[string]any) map[string]bool {
 	outdated := map[string]bool{}
 	past := runtime.DeepCopyJSON(live)
 	for i, owed := range slices.Backward(o.fields) {
-		value, _ := fielddiff.Get(incoming, owed.path)
-		if owed.Redacted || fielddiff.IsOld(owed.FieldChange, value) {
+		value, _ := field.Get(incoming, owed.path)
+		if owed.Redacted || field.IsOld(owed.FieldChange, value) {
 			outdated[owed.Path] = true
 		}
 		// What cannot be undone is told by its digest, above.
-		_ = fielddiff.Undo(past, owed.FieldChange)
+		_ = field.Undo(past, owed.FieldChange)
 		if i > 0 && o.fields[i-1].change == owed.change {
 			continue
 		}
 		for _, other := range o.fields {
-			was, _ := fielddiff.Get(past, other.path)
-			if value, _ := fielddiff.Get(incoming, other.path); fielddiff.Equal(was, value) {
+			was, _ := field.Get(past, other.path)
+			if value, _ := field.Get(incoming, other.path); field.Equal(was, value) {
 				outdated[other.Path] = true
 			}
 		}
@@ -74,29 +74,29 @@ func (o Owed) outdated(live, incoming map[string]any) map[string]bool {
 	return outdated
 }
 
-func (o Owed) outermostFirst() []field {
+func (o Owed) outermostFirst() []owedField {
 	fields := slices.Clone(o.fields)
-	slices.SortStableFunc(fields, func(a, b field) int { return len(a.path) - len(b.path) })
+	slices.SortStableFunc(fields, func(a, b owedField) int { return len(a.path) - len(b.path) })
 	return fields
 }
 
 // restore copies a field from the live object. It fails where Git has removed
 // what holds the field: a probe or a container cannot be made of one field.
-func restore(held, live map[string]any, path fielddiff.Path) bool {
-	value, found := fielddiff.Get(live, path)
-	return found && fielddiff.HasPlace(held, path) &&
-		fielddiff.Set(held, path, runtime.DeepCopyJSONValue(value), position(held, live, path)) == nil
+func restore(held, live map[string]any, path field.Path) bool {
+	value, found := field.Get(live, path)
+	return found && field.HasPlace(held, path) &&
+		field.Set(held, path, runtime.DeepCopyJSONValue(value), position(held, live, path)) == nil
 }
 
 // position puts a list item back after the nearest one that it follows in the
 // live list. In another place it would cause a rollout, or break $(VAR).
-func position(held, live map[string]any, path fielddiff.Path) *int32 {
+func position(held, live map[string]any, path field.Path) *int32 {
 	step, list := path[len(path)-1], path[:len(path)-1]
 	if !step.IsItem() {
 		return nil
 	}
-	liveList, _ := fielddiff.Get(live, list)
-	heldList, _ := fielddiff.Get(held, list)
+	liveList, _ := field.Get(live, list)
+	heldList, _ := field.Get(held, list)
 	liveItems, _ := liveList.([]any)
 	heldItems, _ := heldList.([]any)
 	for _, earlier := range slices.Backward(liveItems[:slices.IndexFunc(liveItems, step.Matches)]) {
@@ -112,9 +112,9 @@ func position(held, live map[string]any, path fielddiff.Path) *int32 {
 // cluster, so the controller must have seen it live.
 func (o Owed) replay(object map[string]any) (kept Fields) {
 	for _, owed := range o.fields {
-		value, _ := fielddiff.Get(object, owed.path)
-		undone := outcomeOf(owed.change) == v1alpha1.OutcomeStored && fielddiff.IsOld(owed.FieldChange, value)
-		if undone && fielddiff.HasPlace(object, owed.path) && fielddiff.Apply(object, owed.FieldChange) == nil {
+		value, _ := field.Get(object, owed.path)
+		undone := outcomeOf(owed.change) == v1alpha1.OutcomeStored && field.IsOld(owed.FieldChange, value)
+		if undone && field.HasPlace(object, owed.path) && field.Apply(object, owed.FieldChange) == nil {
 			kept.add(owed)
 		}
 	}
@@ -124,9 +124,9 @@ func (o Owed) replay(object map[string]any) (kept Fields) {
 // Overridden returns the owed fields to which a write, as it will be stored, gives a third value.
 func (o Owed) Overridden(live, final map[string]any) (overridden Fields) {
 	for _, owed := range o.fields {
-		was, _ := fielddiff.Get(live, owed.path)
-		is, _ := fielddiff.Get(final, owed.path)
-		if fielddiff.IsNew(owed.FieldChange, was) && !fielddiff.Equal(was, is) {
+		was, _ := field.Get(live, owed.path)
+		is, _ := field.Get(final, owed.path)
+		if field.IsNew(owed.FieldChange, was) && !field.Equal(was, is) {
 			overridden.add(owed)
 		}
 	}

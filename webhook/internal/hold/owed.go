@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 // Owed is what one object's open changes come to.
@@ -18,13 +18,13 @@ type Owed struct {
 	Created, Deleted *v1alpha1.EmergencyChange
 
 	// fields are in the order in which they were changed.
-	fields []field
+	fields []owedField
 }
 
-type field struct {
+type owedField struct {
 	v1alpha1.FieldChange
 
-	path   fielddiff.Path
+	path   field.Path
 	change *v1alpha1.EmergencyChange
 }
 
@@ -79,9 +79,9 @@ func (o *Owed) create(change *v1alpha1.EmergencyChange) {
 
 func (o *Owed) add(change *v1alpha1.EmergencyChange, fields []v1alpha1.FieldChange, released []string) {
 	for _, changed := range fields {
-		path, err := fielddiff.Parse(changed.Path)
-		if err == nil && !slices.ContainsFunc(released, func(other string) bool { return fielddiff.Under(changed.Path, other) }) {
-			o.fields = append(o.fields, field{FieldChange: changed, path: path, change: change})
+		path, err := field.Parse(changed.Path)
+		if err == nil && !slices.ContainsFunc(released, func(other string) bool { return field.Under(changed.Path, other) }) {
+			o.fields = append(o.fields, owedField{FieldChange: changed, path: path, change: change})
 		}
 	}
 }
@@ -94,13 +94,13 @@ func replaced(removed, added []v1alpha1.FieldChange) []v1alpha1.FieldChange {
 		case pair.Redacted || pair.OldDigest != pair.NewDigest:
 			whole = append(whole, pair)
 		case pair.OldDigest == "":
-			was, is = append(was, fielddiff.Reverse(pair)), append(is, pair)
+			was, is = append(was, field.Reverse(pair)), append(is, pair)
 		}
 	}
 	before, after := map[string]any{}, map[string]any{}
 	// Every value is there, and no path leads through another.
-	_, _ = fielddiff.Apply(before, was...), fielddiff.Apply(after, is...)
-	return append(fielddiff.Diff(before, after), whole...)
+	_, _ = field.Apply(before, was...), field.Apply(after, is...)
+	return append(field.Diff(before, after), whole...)
 }
 
 func pairUp(removed, added []v1alpha1.FieldChange) []v1alpha1.FieldChange {

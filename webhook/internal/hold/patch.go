@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
@@ -14,7 +14,7 @@ var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
 // differs, so it also fits the whole object of which these are part, and it keeps
 // large integers exact, which libraries that decode to floats do not.
 func Patch(from, to map[string]any) []byte {
-	return fielddiff.Encode(operations("", from, to)).Raw
+	return field.Encode(operations("", from, to)).Raw
 }
 
 func operations(pointer string, from, to map[string]any) (patch []map[string]any) {
@@ -27,7 +27,7 @@ func operations(pointer string, from, to map[string]any) (patch []map[string]any
 		switch {
 		case wasMap && isMap:
 			patch = append(patch, operations(at, was, is)...)
-		case fielddiff.Equal(from[key], to[key]):
+		case field.Equal(from[key], to[key]):
 		case to[key] == nil:
 			patch = append(patch, map[string]any{"op": "remove", "path": at})
 		default:

@@ -9,7 +9,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 func reviewOf(object string) []byte {
@@ -44,9 +44,9 @@ func FuzzDecodeAgreesWithKubernetes(f *testing.F) {
 			return
 		}
 		// The API server sends what it has decoded and encoded again.
-		encoded := fielddiff.Encode(want).Raw
-		want, _ = fielddiff.Decode(fielddiff.Encode(want))
-		if got, err := Decode(reviewOf(`{"spec": ` + string(encoded) + `}`)); err != nil || !fielddiff.Equal(got.Object["spec"], want) {
+		encoded := field.Encode(want).Raw
+		want, _ = field.Decode(field.Encode(want))
+		if got, err := Decode(reviewOf(`{"spec": ` + string(encoded) + `}`)); err != nil || !field.Equal(got.Object["spec"], want) {
 			t.Fatalf("got %+v (%v), want %v", got, err, want)
 		}
 	})

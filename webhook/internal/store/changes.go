@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 // The API server calls again for each conflict that a write meets. Within this
@@ -36,10 +36,10 @@ func NewChanges(c client.Client, queue *Queue) *Changes {
 func NewChange(spec v1alpha1.EmergencyChangeSpec) *v1alpha1.EmergencyChange {
 	content := []any{spec.Emergency, spec.Person.Name, spec.Operation, spec.UID, spec.Fields}
 	// Two writes to one key of a Secret look alike.
-	if slices.ContainsFunc(spec.Fields, func(field v1alpha1.FieldChange) bool { return field.Redacted }) {
+	if slices.ContainsFunc(spec.Fields, func(f v1alpha1.FieldChange) bool { return f.Redacted }) {
 		content = append(content, spec.ResourceVersion)
 	}
-	digest := fielddiff.Digest(content)
+	digest := field.Digest(content)
 	labels := map[string]string{v1alpha1.LabelObject: spec.Object.ID()}
 	if spec.Object.Namespace != "" {
 		labels[v1alpha1.LabelNamespace] = spec.Object.Namespace
@@ -127,7 +127,7 @@ func overlap(a, b v1alpha1.EmergencyChangeSpec) bool {
 	}
 	return slices.ContainsFunc(a.Fields, func(x v1alpha1.FieldChange) bool {
 		return slices.ContainsFunc(b.Fields, func(y v1alpha1.FieldChange) bool {
-			return fielddiff.Under(x.Path, y.Path) || fielddiff.Under(y.Path, x.Path)
+			return field.Under(x.Path, y.Path) || field.Under(y.Path, x.Path)
 		})
 	})
 }

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 const (
@@ -51,7 +51,7 @@ func (q *Queue) Len() int {
 }
 
 func (q *Queue) add(record client.Object, store func(context.Context) error) {
-	entry := &queued{record: record, store: store, bytes: len(fielddiff.Encode(record).Raw)}
+	entry := &queued{record: record, store: store, bytes: len(field.Encode(record).Raw)}
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.bytes+entry.bytes > queueBytes {

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 func TestCallersShareOnlyAReadThatStartedAfterThem(t *testing.T) {
@@ -45,7 +45,7 @@ func TestCallersShareOnlyAReadThatStartedAfterThem(t *testing.T) {
 func change(second int, path string, from, to any) v1alpha1.EmergencyChange {
 	return *NewChange(v1alpha1.EmergencyChangeSpec{
 		Time: metav1.NewMicroTime(time.Unix(int64(second), 0)), Operation: v1alpha1.OperationUpdate,
-		Fields: fielddiff.Diff(map[string]any{path: from}, map[string]any{path: to}),
+		Fields: field.Diff(map[string]any{path: from}, map[string]any{path: to}),
 	})
 }
 

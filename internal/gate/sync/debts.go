@@ -1,4 +1,4 @@
-package syncplan
+package sync
 
 import (
 	"cmp"
@@ -16,8 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/fielddiff"
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/policies"
 )
 
@@ -115,12 +115,12 @@ func (p *Plan) owes(debt *v1alpha1.Debt) bool {
 func (p *Plan) judge(debt *v1alpha1.Debt, manifest map[string]any, now time.Time) policies.Debt {
 	status := debt.Status
 	judged := policies.Debt{
-		Object: objectOf(debt), Arguments: safetext.Quote(debt.Spec.Object.String()), Operation: string(status.Operation),
+		Object: objectOf(debt), Arguments: text.Quote(debt.Spec.Object.String()), Operation: string(status.Operation),
 		People: status.People, Reasons: status.Reasons, PullRequest: status.PullRequest,
 		Overdue: meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionOverdue),
 	}
 	if namespace := debt.Spec.Object.Namespace; namespace != "" {
-		judged.Arguments = "-n " + safetext.Quote(namespace) + " " + judged.Arguments
+		judged.Arguments = "-n " + text.Quote(namespace) + " " + judged.Arguments
 	}
 	// The deadline counts while the controller, which sets the condition, is down.
 	if status.Deadline != nil {
@@ -143,9 +143,9 @@ func (p *Plan) judge(debt *v1alpha1.Debt, manifest map[string]any, now time.Time
 // unpaid leaves out a field with a third value, because there Git wins.
 func unpaid(fields []v1alpha1.OwedField, manifest map[string]any) []string {
 	var paths []string
-	for _, field := range fields {
-		if standing := fielddiff.Compare(field.FieldChange, manifest); standing == fielddiff.StillOld || standing == fielddiff.Masked {
-			paths = append(paths, field.Path)
+	for _, f := range fields {
+		if standing := field.Compare(f.FieldChange, manifest); standing == field.StillOld || standing == field.Masked {
+			paths = append(paths, f.Path)
 		}
 	}
 	return paths
@@ -177,7 +177,7 @@ func (r *Reader) withDefaults(ctx context.Context, plan *Plan, manifest *unstruc
 	for _, version := range versions {
 		if version, _ := version.(map[string]any); version["name"] == kind.Version {
 			openAPI, _, _ := unstructured.NestedMap(version, "schema", "openAPIV3Schema")
-			return fielddiff.WithSchemaDefaults(manifest.Object, openAPI), nil
+			return field.WithSchemaDefaults(manifest.Object, openAPI), nil
 		}
 	}
 	return manifest.Object, nil

@@ -1,4 +1,4 @@
-package fielddiff
+package field
 
 import (
 	"encoding/json"
@@ -7,7 +7,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/safetext"
+	"github.com/glassgate/glassgate/internal/text"
 )
 
 const longestShown = 120
@@ -15,7 +15,7 @@ const longestShown = 120
 // Describe gives a change as one short line that is safe to print:
 // spec.replicas: 2 -> 5.
 func Describe(change v1alpha1.FieldChange) string {
-	return safetext.Line(change.Path) + ": " + DescribeOld(change) + " -> " + DescribeNew(change)
+	return text.Line(change.Path) + ": " + DescribeOld(change) + " -> " + DescribeNew(change)
 }
 
 // DescribeOld is the old value in Describe.
@@ -37,11 +37,11 @@ func DescribeNew(change v1alpha1.FieldChange) string {
 // DescribeValue gives a stored value as one short line of JSON.
 func DescribeValue(stored *apiextensionsv1.JSON) string {
 	value, err := Decode(stored)
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
+	var message strings.Builder
+	encoder := json.NewEncoder(&message)
 	encoder.SetEscapeHTML(false)
 	if err != nil || encoder.Encode(value) != nil {
 		return "(none)"
 	}
-	return safetext.Line(safetext.Shorten(strings.TrimSpace(text.String()), longestShown))
+	return text.Line(text.Shorten(strings.TrimSpace(message.String()), longestShown))
 }

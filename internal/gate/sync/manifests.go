@@ -1,4 +1,4 @@
-package syncplan
+package sync
 
 import (
 	"cmp"

@@ -1,6 +1,4 @@
-// Package textfile reads text the way editors and shells save it: UTF-8 or
-// UTF-16, with or without a byte order mark, with any kind of line ending.
-package textfile
+package text
 
 import (
 	"bytes"

@@ -1,9 +1,9 @@
-// Package fielddiff names the fields of Kubernetes objects, finds and replays
+// Package field names the fields of Kubernetes objects, finds and replays
 // the differences between objects, and keeps Secrets' values out of them.
 //
 // Objects are decoded JSON, as in unstructured.Unstructured. A null field is an
 // absent one.
-package fielddiff
+package field
 
 import (
 	"errors"

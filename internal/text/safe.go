@@ -1,5 +1,8 @@
-// Package safetext keeps users' text from acting on a terminal or a shell.
-package safetext
+// Package text reads text the way editors and shells save it: UTF-8 or
+// UTF-16, with or without a byte order mark, with any kind of line ending.
+//
+// It also keeps users' text from acting on a terminal or a shell.
+package text
 
 import (
 	"fmt"

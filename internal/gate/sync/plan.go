@@ -1,7 +1,7 @@
-// Package syncplan works out what a sync of an Argo CD Application will do:
+// Package sync works out what a sync of an Argo CD Application will do:
 // which manifests it applies and how, what it prunes, who started it, and
 // which debts it pays. Where that is not certain, it returns an error.
-package syncplan
+package sync
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
-	"github.com/glassgate/glassgate/internal/tracking"
+	"github.com/glassgate/glassgate/internal/gitops/tracking"
 	"github.com/glassgate/glassgate/policies"
 )
 

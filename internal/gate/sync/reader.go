@@ -1,4 +1,4 @@
-package syncplan
+package sync
 
 import (
 	"context"
@@ -17,7 +17,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
-	"github.com/glassgate/glassgate/internal/tracking"
+	"github.com/glassgate/glassgate/internal/gitops/tracking"
 )
 
 const (
