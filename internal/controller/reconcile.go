@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/gitops/tracking"
+	"github.com/glassgate/glassgate/internal/gitops"
 )
 
 // debtReconciler keeps one object's changes and its debt up to date.
@@ -149,7 +149,7 @@ func changesReplicas(change *v1alpha1.EmergencyChange) bool {
 // applicationHint prefers Argo CD's own mark, then what was found before. The
 // record of a scale names no Application, and a deleted object has no mark.
 func applicationHint(changes []*v1alpha1.EmergencyChange, live liveState, debt *v1alpha1.Debt) *v1alpha1.ApplicationReference {
-	if ref := tracking.FromAnnotation(changes[0].Spec.Object, live.unstructured().GetAnnotations()); ref != nil {
+	if ref := gitops.TrackedBy(changes[0].Spec.Object, live.unstructured().GetAnnotations()); ref != nil {
 		return ref
 	}
 	if debt != nil && !isSettled(debt) && debt.Status.Application != nil {

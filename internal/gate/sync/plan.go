@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
-	"github.com/glassgate/glassgate/internal/gitops/tracking"
 	"github.com/glassgate/glassgate/policies"
 )
 
@@ -111,7 +111,7 @@ func (p *Plan) findPruned(prune bool) {
 
 func (p *Plan) tracks(object *metav1.PartialObjectMetadata) bool {
 	ref := referenceOf(object)
-	owner := tracking.Application(
+	owner := gitops.MarkedBy(
 		v1alpha1.ObjectReference{APIGroup: ref.Group, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}, object.Labels, object.Annotations)
 	return owner != nil && names(*owner, p.application)
 }

@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
-	"github.com/glassgate/glassgate/internal/gitops/tracking"
 )
 
 const (
@@ -146,7 +146,7 @@ func (r *Reader) checkOwner(ctx context.Context, application *argocd.Application
 		return fmt.Errorf("reading %s from the cluster at %s: %w", hook, r.config.Host, err)
 	}
 	self := v1alpha1.ObjectReference{APIGroup: resource.Group, Kind: hook.Kind, Namespace: hook.Namespace, Name: hook.Name}
-	if owner := tracking.FromAnnotation(self, object.GetAnnotations()); owner != nil && !names(*owner, application) {
+	if owner := gitops.TrackedBy(self, object.GetAnnotations()); owner != nil && !names(*owner, application) {
 		return fmt.Errorf("%s was rendered for the Application %s, but is run by %s: give each Application a hook of its own, with application=%[3]s",
 			hook, application.ShortReference(), owner)
 	}

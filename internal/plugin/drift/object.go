@@ -16,7 +16,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 
-	"github.com/glassgate/glassgate/internal/gitops/tracking"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
@@ -37,7 +37,7 @@ func compareObjects(manifest, live *unstructured.Unstructured, schema map[string
 			fmt.Sprintf("Git has %s, but the object was last applied as %s", manifest.GetAPIVersion(), applied)
 	}
 	for _, object := range []*unstructured.Unstructured{manifest, live} {
-		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", tracking.Annotation)
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", gitops.TrackingAnnotation)
 	}
 	secret := field.IsSecret(manifest.Object)
 	if secret {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/gitops/tracking"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
@@ -13,8 +13,8 @@ var (
 	helmName = regexp.MustCompile(`^sh\.helm\.release\.v1\..+\.v\d+$`)
 
 	// Argo CD adds these as it applies, so Git never has them. kubectl apply and replace drop them.
-	addedByArgoCD = []string{annotationPath(tracking.Annotation), annotationPath("argocd.argoproj.io/installation-id")}
-	trackingLabel = field.Keys("metadata", "labels", tracking.Label).String()
+	addedByArgoCD = []string{annotationPath(gitops.TrackingAnnotation), annotationPath("argocd.argoproj.io/installation-id")}
+	trackingLabel = field.Keys("metadata", "labels", gitops.TrackingLabel).String()
 )
 
 // notOwed says why Git need not learn of the write, or is empty if it must.

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/gitops/tracking"
+	"github.com/glassgate/glassgate/internal/gitops"
 )
 
 // Write is one request to change an object.
@@ -45,7 +45,7 @@ func (w *Write) Change(fields []v1alpha1.FieldChange, under *v1alpha1.Emergency)
 		Subresource:     w.Subresource,
 		UID:             current.GetUID(),
 		ResourceVersion: current.GetResourceVersion(),
-		Application:     tracking.Application(w.Object, current.GetLabels(), current.GetAnnotations()),
+		Application:     gitops.MarkedBy(w.Object, current.GetLabels(), current.GetAnnotations()),
 		NotOwed:         w.notOwed(fields),
 		Fields:          fields,
 	}
@@ -56,7 +56,7 @@ func (w *Write) is(group, kind string) bool {
 }
 
 func (w *Write) application() *v1alpha1.ApplicationReference {
-	return tracking.FromAnnotation(w.Object, w.Current().GetAnnotations())
+	return gitops.TrackedBy(w.Object, w.Current().GetAnnotations())
 }
 
 // owner is the object's controller, unless Argo CD deploys the object itself.

@@ -1,4 +1,4 @@
-package tracking
+package gitops
 
 import (
 	"testing"
@@ -6,7 +6,7 @@ import (
 	"github.com/glassgate/glassgate/api/v1alpha1"
 )
 
-func TestApplication(t *testing.T) {
+func TestMarkedBy(t *testing.T) {
 	deployment := v1alpha1.ObjectReference{APIGroup: "apps", Kind: "Deployment", Namespace: "shop", Name: "a"}
 	role := v1alpha1.ObjectReference{APIGroup: "rbac.authorization.k8s.io", Kind: "ClusterRole", Name: "x:y"}
 	for name, test := range map[string]struct {
@@ -23,7 +23,7 @@ func TestApplication(t *testing.T) {
 		"nothing":           {deployment, "", "", ""},
 	} {
 		got := ""
-		if app := Application(test.object, map[string]string{Label: test.label}, map[string]string{Annotation: test.annotation}); app != nil {
+		if app := MarkedBy(test.object, map[string]string{TrackingLabel: test.label}, map[string]string{TrackingAnnotation: test.annotation}); app != nil {
 			got = app.String()
 		}
 		if got != test.want {

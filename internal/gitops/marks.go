@@ -1,0 +1,60 @@
+package gitops
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+)
+
+const (
+	// TrackingAnnotation holds APP:GROUP/KIND:NAMESPACE/NAME.
+	TrackingAnnotation = "argocd.argoproj.io/tracking-id"
+	// TrackingLabel holds APP in older installations. Helm charts set it too, to the release's name.
+	TrackingLabel = "app.kubernetes.io/instance"
+)
+
+// engineManagers are the field managers under which Argo CD and Flux write.
+var engineManagers = []string{"argocd-controller", "argocd-application-controller", "kustomize-controller", "helm-controller", "flux-operator"}
+
+// IsEngineManager tells whether a field manager is an engine's.
+func IsEngineManager(name string) bool { return slices.Contains(engineManagers, name) }
+
+// TrackedBy returns the Application that the annotation names, or nil.
+// Controllers copy annotations to their children, so one that names another
+// object does not count.
+func TrackedBy(object v1alpha1.ObjectReference, annotations map[string]string) *v1alpha1.ApplicationReference {
+	parts := strings.SplitN(annotations[TrackingAnnotation], ":", 3)
+	if len(parts) != 3 || parts[1] != object.APIGroup+"/"+object.Kind {
+		return nil
+	}
+	// A cluster-scoped object has the Application's destination for a namespace.
+	namespace, name, _ := strings.Cut(parts[2], "/")
+	if name != object.Name || object.Namespace != "" && namespace != object.Namespace {
+		return nil
+	}
+	return parseInstance(parts[0])
+}
+
+// MarkedBy is TrackedBy, or the label's Application on an object that
+// has no annotation. The label is only a hint: no such Application need exist.
+func MarkedBy(object v1alpha1.ObjectReference, labels, annotations map[string]string) *v1alpha1.ApplicationReference {
+	if annotations[TrackingAnnotation] != "" {
+		return TrackedBy(object, annotations)
+	}
+	return parseInstance(labels[TrackingLabel])
+}
+
+// parseInstance reads NAME, or NAMESPACE_NAME for an Application outside Argo CD's namespace.
+func parseInstance(instance string) *v1alpha1.ApplicationReference {
+	namespace, name, qualified := strings.Cut(instance, "_")
+	if !qualified {
+		namespace, name = "", instance
+	}
+	if len(validation.IsDNS1123Subdomain(name)) > 0 || qualified && len(validation.IsDNS1123Label(namespace)) > 0 {
+		return nil
+	}
+	return &v1alpha1.ApplicationReference{Namespace: namespace, Name: name}
+}
