@@ -33,15 +33,21 @@ func Parse(object map[string]any, release *version.Version) (*Definition, error)
 	if err != nil {
 		return nil, err
 	}
-	d := &Definition{&apiextensionsv1.CustomResourceDefinition{}, map[string]func() (*Schema, error){}}
-	if err := json.Unmarshal(raw, d.CustomResourceDefinition); err != nil {
+	definition := &apiextensionsv1.CustomResourceDefinition{}
+	if err := json.Unmarshal(raw, definition); err != nil {
 		return nil, err
 	}
-	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(d.CustomResourceDefinition)
+	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(definition)
+	return New(definition, release), nil
+}
+
+// New is Parse for a CRD that is decoded, and has its defaults.
+func New(definition *apiextensionsv1.CustomResourceDefinition, release *version.Version) *Definition {
+	d := &Definition{definition, map[string]func() (*Schema, error){}}
 	for _, v := range d.Spec.Versions {
 		d.schemas[v.Name] = sync.OnceValues(func() (*Schema, error) { return compile(v, d.Spec.PreserveUnknownFields, release) })
 	}
-	return d, nil
+	return d
 }
 
 // Schema returns the compiled schema of a version.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -21,7 +22,6 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/common"
 	"k8s.io/apiserver/pkg/cel/environment"
-	"k8s.io/kube-openapi/pkg/validation/spec"
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 	"k8s.io/kube-openapi/pkg/validation/validate"
 )
@@ -36,9 +36,14 @@ type Schema struct {
 	keepsUnknown bool
 	embeds       bool // whether any field is an embedded resource
 	structural   *structural.Structural
-	openAPI      validation.SchemaValidator
-	quick        validate.ValueValidator
-	rules        *cel.Validator
+	// validators are built on first use: they are most of a schema's cost.
+	validators func() (*validators, error)
+}
+
+type validators struct {
+	openAPI validation.SchemaValidator
+	quick   validate.ValueValidator
+	rules   *cel.Validator
 }
 
 func compile(v apiextensionsv1.CustomResourceDefinitionVersion, keepsUnknown bool, release *version.Version) (*Schema, error) {
@@ -57,17 +62,7 @@ func compile(v apiextensionsv1.CustomResourceDefinitionVersion, keepsUnknown boo
 	if err := defaulting.PruneDefaults(s.structural); err != nil {
 		return nil, err
 	}
-	// An API server checks the formats that the release before it knew.
-	formats := environment.DefaultCompatibilityVersion()
-	if release != nil {
-		formats = version.MajorMinor(release.Major(), max(release.Minor(), 1)-1)
-	}
-	var openAPI *spec.Schema
-	if s.openAPI, openAPI, err = validation.NewSchemaValidatorForVersion(props, formats); err != nil {
-		return nil, err
-	}
-	s.quick = reusedValidator(openAPI, nil, "", strfmt.Default)
-	s.rules = cel.NewValidator(s.structural, true, celconfig.PerCallLimit)
+	s.validators = sync.OnceValues(func() (*validators, error) { return newValidators(props, s.structural, release) })
 	(&structural.Visitor{Structural: func(node *structural.Structural) bool {
 		s.embeds = s.embeds || node.XEmbeddedResource
 		for _, rule := range node.XValidations {
@@ -77,6 +72,26 @@ func compile(v apiextensionsv1.CustomResourceDefinitionVersion, keepsUnknown boo
 	}}).Visit(s.structural)
 	return s, nil
 }
+
+func newValidators(props *apiextensions.JSONSchemaProps, root *structural.Structural, release *version.Version) (*validators, error) {
+	// An API server checks the formats that the release before it knew.
+	formats := environment.DefaultCompatibilityVersion()
+	if release != nil {
+		formats = version.MajorMinor(release.Major(), max(release.Minor(), 1)-1)
+	}
+	openAPI, converted, err := validation.NewSchemaValidatorForVersion(props, formats)
+	if err != nil {
+		return nil, err
+	}
+	return &validators{
+		openAPI: openAPI,
+		quick:   reusedValidator(converted, nil, "", strfmt.Default),
+		rules:   cel.NewValidator(root, true, celconfig.PerCallLimit),
+	}, nil
+}
+
+// Structural is the schema itself. Callers must not change it.
+func (s *Schema) Structural() *structural.Structural { return s.structural }
 
 // Prune removes the fields that the schema lacks, and returns their paths.
 func (s *Schema) Prune(object map[string]any) []string {
@@ -137,27 +152,35 @@ func (s *Schema) Default(object map[string]any) { defaulting.Default(object, s.s
 
 // Validate judges an object, already pruned and defaulted, as a new one.
 func (s *Schema) Validate(ctx context.Context, object map[string]any) field.ErrorList {
+	v, err := s.validators()
+	if err != nil {
+		return field.ErrorList{field.InternalError(nil, err)}
+	}
 	var errs field.ErrorList
-	if !s.quick.Validate(object).IsValid() {
-		errs = validation.ValidateCustomResource(nil, object, s.openAPI)
+	if !v.quick.Validate(object).IsValid() {
+		errs = validation.ValidateCustomResource(nil, object, v.openAPI)
 	}
 	if s.embeds {
 		errs = append(errs, objectmeta.Validate(ctx, nil, object, s.structural, false)...)
 	}
 	errs = append(errs, listtype.ValidateListSetsAndMaps(nil, s.structural, object)...)
-	return s.withRules(ctx, errs, object, nil)
+	return s.withRules(ctx, v.rules, errs, object, nil)
 }
 
 // ValidateUpdate judges an object that replaces old. Rules about oldSelf
 // apply, and faults in values that do not change are forgiven.
 func (s *Schema) ValidateUpdate(ctx context.Context, object, old map[string]any) field.ErrorList {
+	v, err := s.validators()
+	if err != nil {
+		return field.ErrorList{field.InternalError(nil, err)}
+	}
 	pair := common.NewCorrelatedObject(object, old, &model.Structural{Structural: s.structural})
-	errs := validation.ValidateCustomResourceUpdate(nil, object, old, s.openAPI, validation.WithRatcheting(pair))
+	errs := validation.ValidateCustomResourceUpdate(nil, object, old, v.openAPI, validation.WithRatcheting(pair))
 	errs = append(errs, objectmeta.Validate(ctx, nil, object, s.structural, false)...)
 	if len(listtype.ValidateListSetsAndMaps(nil, s.structural, old)) == 0 {
 		errs = append(errs, listtype.ValidateListSetsAndMaps(nil, s.structural, object)...)
 	}
-	return s.withRules(ctx, errs, object, old, cel.WithRatcheting(pair))
+	return s.withRules(ctx, v.rules, errs, object, old, cel.WithRatcheting(pair))
 }
 
 // stopsRules lists the faults after which the API server runs no CEL rule.
@@ -165,11 +188,11 @@ var stopsRules = []field.ErrorType{
 	field.ErrorTypeNotSupported, field.ErrorTypeRequired, field.ErrorTypeTooLong, field.ErrorTypeTooMany, field.ErrorTypeTypeInvalid,
 }
 
-func (s *Schema) withRules(ctx context.Context, errs field.ErrorList, object map[string]any, old any, options ...cel.Option) field.ErrorList {
-	if s.rules == nil || slices.ContainsFunc(errs, func(e *field.Error) bool { return slices.Contains(stopsRules, e.Type) }) {
+func (s *Schema) withRules(ctx context.Context, rules *cel.Validator, errs field.ErrorList, object map[string]any, old any, options ...cel.Option) field.ErrorList {
+	if rules == nil || slices.ContainsFunc(errs, func(e *field.Error) bool { return slices.Contains(stopsRules, e.Type) }) {
 		return errs
 	}
-	broken, _ := s.rules.Validate(ctx, nil, s.structural, object, old, celconfig.RuntimeCELCostBudget, options...)
+	broken, _ := rules.Validate(ctx, nil, s.structural, object, old, celconfig.RuntimeCELCostBudget, options...)
 	// A rule that does not compile is the CRD's fault, or comes from a newer release.
 	return append(errs, slices.DeleteFunc(broken, func(e *field.Error) bool { return strings.HasPrefix(e.Detail, "rule compile error") })...)
 }
