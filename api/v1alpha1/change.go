@@ -36,7 +36,7 @@ type FieldChange struct {
 	// NewDigest stands in for a new value that is too large to keep.
 	// +optional
 	NewDigest string `json:"newDigest,omitempty"`
-	// Redacted marks a Secret's key, of which neither values nor digests are kept.
+	// Redacted marks a Secret's key. Its values are never kept, and its digests are keyed.
 	// +optional
 	Redacted bool `json:"redacted,omitempty"`
 	// Index is the position of an added or removed list item.
@@ -80,6 +80,24 @@ type EmergencyChangeSpec struct {
 	// +optional
 	// +listType=atomic
 	Fields []FieldChange `json:"fields,omitempty"`
+
+	// Baselines are what Git declared, where the object showed that this need not
+	// be the old value. For any other field the old value is taken for Git's.
+	// +optional
+	// +listType=atomic
+	Baselines []Baseline `json:"baselines,omitempty"`
+
+	// Generation is the object's generation before the write, where it has one.
+	// +optional
+	Generation int64 `json:"generation,omitempty"`
+
+	// Orphaning marks a deletion that left the object's dependants, as --cascade=orphan does.
+	// +optional
+	Orphaning bool `json:"orphaning,omitempty"`
+
+	// FirstName is the name under which a generated object's debt was opened, if its hash has changed since.
+	// +optional
+	FirstName string `json:"firstName,omitempty"`
 }
 
 // EmergencyChange is the record of one write made in an emergency. It is

@@ -82,6 +82,19 @@ type EmergencyChangeStatus struct {
 	// +optional
 	// +listType=atomic
 	Parts []PartSettlement `json:"parts,omitempty"`
+	// Missed tells that the object was seen without the write, once that should have been stored.
+	// +optional
+	Missed bool `json:"missed,omitempty"`
+
+	// Baselines are those that the controller has learnt from Git.
+	// +optional
+	// +listType=atomic
+	Baselines []Baseline `json:"baselines,omitempty"`
+
+	// Seen is written by the webhook.
+	// +optional
+	Seen Sighting `json:"seen,omitzero"`
+
 	// Hold is written by the webhook.
 	// +optional
 	Hold *Hold `json:"hold,omitempty"`

@@ -66,6 +66,15 @@ type OwedField struct {
 	// Git is the field's value in the rendered manifests, where that is known.
 	// +optional
 	Git *apiextensionsv1.JSON `json:"git,omitempty"`
+
+	// Baseline is what Git declared for the field, if that need not be the old value.
+	// +optional
+	Baseline *Baseline `json:"baseline,omitempty"`
+
+	// Steps are the values that people gave the field before the new one, newest first.
+	// +optional
+	// +listType=atomic
+	Steps []Value `json:"steps,omitempty"`
 }
 
 // DebtStatus is what is owed, and until when.
@@ -76,6 +85,19 @@ type DebtStatus struct {
 	// Operation is what the changes together did to the object.
 	// +optional
 	Operation Operation `json:"operation,omitempty"`
+	// Orphaning marks a deletion that left the object's dependants. It is owed only until Git's version differs.
+	// +optional
+	Orphaning bool `json:"orphaning,omitempty"`
+
+	// CurrentName is the name that a generated object has now, if its hash has changed.
+	// +optional
+	CurrentName string `json:"currentName,omitempty"`
+
+	// Observed is a digest of the live object that this status accounts for. It is
+	// empty if the controller cannot read the object.
+	// +optional
+	Observed string `json:"observed,omitempty"`
+
 	// Fields are the fields that are owed: all of the object's, if it was
 	// created or deleted. A settled debt keeps those that were owed last.
 	// +optional

@@ -89,7 +89,7 @@ func (c *change) record(under *v1alpha1.Emergency, overridden []string) *v1alpha
 			Person: under.Spec.Person, Reason: under.Spec.Reason, Emergency: under.Name, Time: metav1.NewMicroTime(c.time),
 			Object: object, Operation: c.operation(), UID: c.live.UID, ResourceVersion: c.live.ResourceVersion,
 			NotOwed: fmt.Sprintf("It overrode the CRD guard (%s), in a write by %s.", strings.Join(overridden, ", "), c.writer.Name),
-			Fields:  field.DiffWithin(c.live.object.Object, after, field.RecordLimit),
+			Fields:  field.DiffWithin(nil, c.live.object.Object, after, field.RecordLimit),
 		},
 	}
 }

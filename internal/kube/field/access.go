@@ -4,29 +4,58 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // ErrNoParent means that a path leads through a list item that is not there,
 // or through a value of another type.
 var ErrNoParent = errors.New("what should hold the field is not there")
 
-// Get returns the value at a path. It is not a copy.
+// Get returns the value at a path. It is not a copy. Items that share their key
+// are one value, a list, and a path that goes on through them takes the last.
 func Get(object map[string]any, path Path) (value any, found bool) {
-	value = object
-	for _, step := range path {
+	value = In(object, path)
+	return value, value != nil
+}
+
+// At is Get for a printed path. It is nil for an absent field.
+func At(object map[string]any, path string) any {
+	steps, err := Parse(path)
+	if err != nil {
+		return nil
+	}
+	return In(object, steps)
+}
+
+// In is Get for a path that starts inside any value.
+func In(value any, path Path) any {
+	for i, step := range path {
 		if !step.IsItem() {
 			fields, _ := value.(map[string]any)
 			value = fields[step.Key]
 			continue
 		}
 		items, _ := value.([]any)
-		i := slices.IndexFunc(items, step.Matches)
-		if i < 0 {
-			return nil, false
+		matches := positions(items, step)
+		switch {
+		case len(matches) == 0:
+			return nil
+		case len(matches) > 1 && i == len(path)-1:
+			return slices.DeleteFunc(slices.Clone(items), func(item any) bool { return !step.Matches(item) })
 		}
-		value = items[i]
+		value = items[matches[len(matches)-1]]
 	}
-	return value, value != nil
+	return value
+}
+
+func positions(items []any, step Step) (matches []int) {
+	for i, item := range items {
+		if step.Matches(item) {
+			matches = append(matches, i)
+		}
+	}
+	return matches
 }
 
 // Set puts a value at a path, and makes the maps and the list that should hold
@@ -68,21 +97,43 @@ func setItem(parent any, path Path, value any, index *int32) (any, bool) {
 	if !ok && parent != nil {
 		return nil, false
 	}
-	if i := slices.IndexFunc(items, path[0].Matches); i >= 0 {
-		child, ok := set(items[i], path[1:], value, index)
-		if ok {
-			items[i] = child
-		}
-		return items, ok
+	matches := positions(items, path[0])
+	if len(path) == 1 {
+		return replaceItems(items, matches, value, index), true
 	}
-	if len(path) > 1 {
+	if len(matches) == 0 {
 		return nil, false
 	}
+	last := matches[len(matches)-1]
+	child, ok := set(items[last], path[1:], value, index)
+	if ok {
+		items[last] = child
+	}
+	return items, ok
+}
+
+// replaceItems puts one item, or a list of items that share a key, in the places
+// of those that had the key. Any more follow the last, or go in at index.
+func replaceItems(items []any, places []int, value any, index *int32) []any {
+	values, several := value.([]any)
+	if !several {
+		values = []any{value}
+	}
+	shared := min(len(places), len(values))
+	for i := range shared {
+		items[places[i]] = values[i]
+	}
+	for _, place := range slices.Backward(places[shared:]) {
+		items = slices.Delete(items, place, place+1)
+	}
 	at := len(items)
-	if index != nil {
+	switch {
+	case shared > 0:
+		at = places[shared-1] + 1
+	case index != nil:
 		at = max(0, min(at, int(*index)))
 	}
-	return slices.Insert(items, at, value), true
+	return slices.Insert(items, at, values[shared:]...)
 }
 
 // Remove takes away the value at a path, and tells whether there was one. A
@@ -100,11 +151,11 @@ func Remove(object map[string]any, path Path) bool {
 			Remove(object, holder)
 		}
 	case []any:
-		if len(parent) == 1 {
+		rest := slices.DeleteFunc(slices.Clone(parent), last.Matches)
+		if len(rest) == 0 {
 			return Remove(object, holder)
 		}
-		i := slices.IndexFunc(parent, last.Matches)
-		set(object, holder, slices.Delete(parent, i, i+1), nil)
+		set(object, holder, rest, nil)
 	}
 	return true
 }
@@ -124,13 +175,68 @@ func isOpenMap(path Path) bool {
 	return false
 }
 
-// HasPlace tells whether the object has what holds the field at a path, or lacks
-// only the list, or the map such as labels, that comes with its first entry.
-func HasPlace(object map[string]any, path Path) bool {
-	holder := path[:len(path)-1]
-	if path[len(path)-1].IsItem() || isOpenMap(holder) {
-		holder = holder[:max(0, len(holder)-1)]
+// Holders are the maps and list items on the way to a field, outermost first.
+// A list, or a map such as labels, is not among them: it comes with its first entry.
+func (p Path) Holders() (holders []Path) {
+	for i := 1; i < len(p); i++ {
+		if !p[i].IsItem() && !isOpenMap(p[:i]) {
+			holders = append(holders, p[:i])
+		}
 	}
-	_, found := Get(object, holder)
-	return found
+	return holders
+}
+
+// Lacking is the outermost of a field's holders that a value lacks, or else the field itself.
+func Lacking(value any, path Path) Path {
+	for _, holder := range path.Holders() {
+		if In(value, holder) == nil {
+			return holder
+		}
+	}
+	return path
+}
+
+// HasPlace tells whether a field could be set without making up what holds it.
+func HasPlace(object map[string]any, path Path) bool { return len(Lacking(object, path)) == len(path) }
+
+// Take makes a field of an object what it is in another version of that object,
+// where it may be absent. It fails if the object has no place for the field.
+func Take(object, from map[string]any, path Path) bool {
+	value := In(from, path)
+	if value == nil {
+		Remove(object, path)
+		return true
+	}
+	return HasPlace(object, path) && Set(object, path, runtime.DeepCopyJSONValue(value), position(object, from, path)) == nil
+}
+
+// position puts a list item after the nearest one that it follows in the other
+// version. In another place it would cause a rollout, or break $(VAR).
+func position(object, from map[string]any, path Path) *int32 {
+	step, list := path[len(path)-1], path[:len(path)-1]
+	if !step.IsItem() {
+		return nil
+	}
+	theirs, _ := In(from, list).([]any)
+	ours, _ := In(object, list).([]any)
+	for _, earlier := range slices.Backward(theirs[:slices.IndexFunc(theirs, step.Matches)]) {
+		if i := slices.IndexFunc(ours, step.To(earlier).Matches); i >= 0 {
+			return new(int32(i + 1))
+		}
+	}
+	return new(int32(0))
+}
+
+// With is a copy of a value in which the field at a path inside it is another,
+// or absent for nil. It fails if the value lacks a list item on the way.
+func With(value any, path Path, inner any, index *int32) (any, bool) {
+	const root = "value"
+	holder := map[string]any{root: runtime.DeepCopyJSONValue(value)}
+	path = slices.Concat(Keys(root), path)
+	if inner == nil {
+		Remove(holder, path)
+		return holder[root], true
+	}
+	err := Set(holder, path, inner, index)
+	return holder[root], err == nil
 }

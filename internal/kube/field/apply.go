@@ -43,6 +43,16 @@ func apply(object map[string]any, change v1alpha1.FieldChange) error {
 	return Set(object, path, value, change.Index)
 }
 
+// ApplyIn returns a copy of the value at a path, with a change made somewhere
+// inside it. It fails where Apply would.
+func ApplyIn(value any, path Path, change v1alpha1.FieldChange) (any, bool) {
+	inner, err := Parse(change.Path)
+	if err != nil || !Known(After(change)) {
+		return value, false
+	}
+	return With(value, inner[len(path):], After(change), change.Index)
+}
+
 // Reverse is the change that takes a change back.
 func Reverse(change v1alpha1.FieldChange) v1alpha1.FieldChange {
 	change.Old, change.New = change.New, change.Old

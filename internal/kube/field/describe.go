@@ -28,7 +28,7 @@ func DescribeNew(change v1alpha1.FieldChange) string {
 		return "(none)"
 	case change.Redacted:
 		return Redacted
-	case change.NewDigest != "":
+	case change.New == nil && change.Operation != "":
 		return "(too large to keep)"
 	}
 	return DescribeValue(change.New)

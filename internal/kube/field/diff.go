@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/glassgate/glassgate/api/v1alpha1"
 )
 
@@ -27,9 +29,19 @@ var (
 // Kubernetes and kubectl maintain, and the emergency annotation. List items are
 // matched by key; a list that has no key, or was reordered, is one value. A
 // Secret's values are redacted.
-func Diff(before, after map[string]any) []v1alpha1.FieldChange {
-	d := differ{secret: secretOf(before, after)}
+func Diff(before, after map[string]any) []v1alpha1.FieldChange { return DiffBy(nil, before, after) }
+
+// DiffBy is Diff with the list keys of the object's schema.
+func DiffBy(keys SchemaKeys, before, after map[string]any) []v1alpha1.FieldChange {
+	d := differ{keys: keys, secret: secretOf(before, after)}
 	d.maps(nil, declared(before), declared(after))
+	return d.changes
+}
+
+// DiffAt is DiffBy for two values of the field at a path. It redacts nothing.
+func DiffAt(keys SchemaKeys, path Path, before, after any) []v1alpha1.FieldChange {
+	d := differ{keys: keys}
+	d.values(slices.Clip(path), before, after)
 	return d.changes
 }
 
@@ -62,6 +74,7 @@ func dropEmpty(fields map[string]any, keys ...string) {
 }
 
 type differ struct {
+	keys    SchemaKeys
 	secret  *secret
 	changes []v1alpha1.FieldChange
 }
@@ -74,8 +87,12 @@ func (d *differ) values(path Path, before, after any) {
 		d.maps(path, from, to)
 		return
 	}
-	if from, to, ok := both[[]any](before, after); ok && filled(before, len(from)) && filled(after, len(to)) && d.lists(path, from, to) {
-		return
+	from, to, areLists := both[[]any](before, after)
+	if areLists && !path[len(path)-1].IsItem() && filled(before, len(from)) && filled(after, len(to)) {
+		if changes, keyed := d.lists(path, from, to); keyed {
+			d.changes = append(d.changes, changes...)
+			return
+		}
 	}
 	d.add(path, before, after, nil)
 }
@@ -110,26 +127,52 @@ func keysOf(before, after map[string]any) []string {
 	return slices.Compact(keys)
 }
 
-// lists records removals from the back, then additions from the front, so that
-// each index is right when its turn comes, in Apply and in Undo.
-func (d *differ) lists(path Path, before, after []any) bool {
-	from, to, ok := matchLists(path[len(path)-1].Key, before, after)
-	if !ok {
+// lists gives removals from the back, then additions from the front, so that
+// each index is right when its turn comes, in Apply and in Undo. It fails for
+// lists that have no key, or whose items have changed places.
+func (d *differ) lists(path Path, before, after []any) ([]v1alpha1.FieldChange, bool) {
+	var schemaKey []string
+	if d.keys != nil {
+		schemaKey = d.keys(path.Names())
+	}
+	p, ok := pairItems(path[len(path)-1].Key, schemaKey, before, after)
+	if !ok || !p.inOrder() {
+		return nil, false
+	}
+	items := differ{keys: d.keys, secret: d.secret}
+	for i, id := range slices.Backward(p.from.ids) {
+		if _, kept := p.to.first[id]; !kept && p.from.first[id] == i {
+			items.add(append(path, p.from.steps[i]), p.from.value(before, id), nil, new(int32(i)))
+		}
+	}
+	for i, id := range p.to.ids {
+		at := append(path, p.to.steps[i])
+		switch _, kept := p.from.first[id]; {
+		case p.to.first[id] != i:
+		case kept:
+			items.values(at, p.from.value(before, id), p.to.value(after, id))
+		default:
+			items.add(at, nil, p.to.value(after, id), new(int32(i)))
+		}
+	}
+	return items.changes, p.unique() || replays(path, items.changes, before, after)
+}
+
+// replays tells whether changes lead from one list to the other, and back. The
+// value of a shared key does not say where each of its items stands.
+func replays(path Path, changes []v1alpha1.FieldChange, before, after []any) bool {
+	list := runtime.DeepCopyJSONValue(before)
+	for _, change := range changes {
+		list, _ = ApplyIn(list, path, change)
+	}
+	if items, _ := list.([]any); !Equal(items, after) {
 		return false
 	}
-	for i, id := range slices.Backward(from.ids) {
-		if _, kept := to.index[id]; !kept {
-			d.add(append(path, from.steps[i]), before[i], nil, new(int32(i)))
-		}
+	for _, change := range slices.Backward(changes) {
+		list, _ = ApplyIn(list, path, Reverse(change))
 	}
-	for i, id := range to.ids {
-		if was, kept := from.index[id]; kept {
-			d.values(append(path, to.steps[i]), before[was], after[i])
-		} else {
-			d.add(append(path, to.steps[i]), nil, after[i], new(int32(i)))
-		}
-	}
-	return true
+	items, _ := list.([]any)
+	return Equal(items, before)
 }
 
 func (d *differ) add(path Path, before, after any, index *int32) {

@@ -32,7 +32,18 @@ func TestDiff(t *testing.T) {
 			`ports: [{containerPort: 53, protocol: TCP, name: t}, {containerPort: 53, protocol: UDP, name: u}]`,
 			[]string{`ports[containerPort=53].name: (none) -> "t"`, `ports[containerPort=53,protocol=UDP].name: (none) -> "u"`},
 		},
-		"reordered":   {`l: [{name: a}, {name: b}]`, `l: [{name: b}, {name: a}]`, []string{`l: [{"name":"a"},{"name":"b"}] -> [{"name":"b"},{"name":"a"}]`}},
+		"reordered": {`l: [{name: a}, {name: b}]`, `l: [{name: b}, {name: a}]`, []string{`l: [{"name":"a"},{"name":"b"}] -> [{"name":"b"},{"name":"a"}]`}},
+		"an item that lacks the key": {
+			`rules: [{host: a, to: x}]`, `rules: [{host: a, to: x}, {to: z}]`, []string{`rules[host=""]: (none) -> {"to":"z"}`},
+		},
+		"beside a key that is shared": {
+			`env: [{name: A, value: a}, {name: B, value: a}, {name: A, value: b}]`, `env: [{name: A, value: a}, {name: B, value: b}, {name: A, value: b}]`,
+			[]string{`env[name=B].value: "a" -> "b"`},
+		},
+		"a key that is shared": {
+			`env: [{name: A}, {name: B}, {name: A}]`, `env: [{name: A}, {name: B}, {name: A, value: b}]`,
+			[]string{`env[name=A]: [{"name":"A"},{"name":"A"}] -> [{"name":"A"},{"name":"A","value":"b"}]`},
+		},
 		"no key":      {`args: [a]`, `args: [a, b]`, []string{`args: ["a"] -> ["a","b"]`}},
 		"a whole map": {`spec: {probe: {port: 1}}`, `spec: {}`, []string{`spec.probe: {"port":1} -> (none)`}},
 		"bookkeeping": {
@@ -54,6 +65,42 @@ func TestDiff(t *testing.T) {
 		}
 		if diff := cmp.Diff(test.want, got); diff != "" {
 			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func TestASchemaDecidesWhereTheUsualKeyWouldPairOtherItems(t *testing.T) {
+	keys := func([]string) []string { return []string{"zone"} }
+	for after, want := range map[string]string{
+		`pools: [{zone: a, name: x, size: 2}]`: `pools[name=x].size: 1 -> 2`,
+		`pools: [{zone: a, name: z, size: 1}]`: `pools[zone=a].name: "x" -> "z"`,
+	} {
+		changes := DiffBy(keys, object(t, `pools: [{zone: a, name: x, size: 1}]`), object(t, after))
+		if len(changes) != 1 || Describe(changes[0]) != want {
+			t.Errorf("%s gave %v, want %s", after, changes, want)
+		}
+	}
+}
+
+func TestASealedValueComparesOnlyUnderItsKeyAndInItsPlace(t *testing.T) {
+	before, after := object(t, `{apiVersion: v1, kind: Secret, data: {a: eA==}}`), object(t, `{apiVersion: v1, kind: Secret, data: {a: eQ==, b: eQ==}}`)
+	sealer, changes := Sealer{Key: []byte("one"), Object: "db"}, Diff(before, after)
+	sealer.Sign(changes, before, after)
+	for name, test := range map[string]struct {
+		value            any
+		same, comparable bool
+	}{
+		"the new value":  {At(sealer.Seal(after), "data.a"), true, true},
+		"the old value":  {At(sealer.Seal(before), "data.a"), false, true},
+		"another field":  {At(sealer.Seal(after), "data.b"), false, true},
+		"another Secret": {At(Sealer{Key: sealer.Key, Object: "other"}.Seal(after), "data.a"), false, true},
+		"another key":    {At(Sealer{Key: []byte("two"), Object: "db"}.Seal(after), "data.a"), false, false},
+		"no key":         {At(Sealer{}.Seal(after), "data.a"), false, false},
+		"not sealed":     {"eQ==", false, false},
+	} {
+		recorded := Load(Store(After(changes[0]), RecordLimit))
+		if Is(recorded, test.value) != test.same || Comparable(recorded, test.value) != test.comparable {
+			t.Errorf("%s: same %t, comparable %t", name, Is(recorded, test.value), Comparable(recorded, test.value))
 		}
 	}
 }
@@ -90,7 +137,7 @@ func TestLargeValuesBecomeDigests(t *testing.T) {
 	large := strings.Repeat("<", 1<<20)
 	before := map[string]any{"data": map[string]any{"large": large, "small": "a"}}
 	after := map[string]any{"data": map[string]any{"large": large + "!", "small": "b"}}
-	changes := DiffWithin(before, after, RecordLimit)
+	changes := DiffWithin(nil, before, after, RecordLimit)
 	if !IsOld(changes[0], large) || !IsNew(changes[0], large+"!") || IsNew(changes[0], large) || changes[0].New != nil {
 		t.Errorf("the digests do not stand for the values: %s", Describe(changes[0]))
 	}

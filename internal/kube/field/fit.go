@@ -53,10 +53,10 @@ func Fit(changes []v1alpha1.FieldChange, limit int) bool {
 	return size <= limit
 }
 
-// DiffWithin is Diff and Fit. Where there are too many changes even for their
+// DiffWithin is DiffBy and Fit. Where there are too many changes even for their
 // paths to fit, it records top-level fields whole.
-func DiffWithin(before, after map[string]any, limit int) []v1alpha1.FieldChange {
-	if changes := Diff(before, after); Fit(changes, limit) {
+func DiffWithin(keys SchemaKeys, before, after map[string]any, limit int) []v1alpha1.FieldChange {
+	if changes := DiffBy(keys, before, after); Fit(changes, limit) {
 		return changes
 	}
 	d := differ{secret: secretOf(before, after)}

@@ -41,6 +41,17 @@ func Keys(keys ...string) Path {
 // IsItem tells whether the step leads into a list.
 func (s Step) IsItem() bool { return len(s.Item) > 0 }
 
+// Names are the field names on a path, without its list items.
+func (p Path) Names() []string {
+	var names []string
+	for _, step := range p {
+		if !step.IsItem() {
+			names = append(names, step.Key)
+		}
+	}
+	return names
+}
+
 // Under tells whether the path is the other one, or leads through it.
 func (p Path) Under(other Path) bool {
 	return len(p) >= len(other) && slices.EqualFunc(p[:len(other)], other, func(a, b Step) bool {
@@ -53,6 +64,9 @@ func Under(path, other string) bool {
 	rest, found := strings.CutPrefix(path, other)
 	return found && (rest == "" || rest[0] == '.' || rest[0] == '[')
 }
+
+// Overlap tells whether two printed paths are the same, or one leads through the other.
+func Overlap(a, b string) bool { return Under(a, b) || Under(b, a) }
 
 var (
 	bareKey   = regexp.MustCompile(`^[A-Za-z_][\w-]*`)

@@ -117,7 +117,7 @@ func TestNoSecretValueSurvives(t *testing.T) {
 		before, after := secrets.Draw(t, "before"), secrets.Draw(t, "after")
 		original := runtime.DeepCopyJSON(after)
 		shown := string(Encode([]any{
-			Diff(before, after), Diff(nil, after), Diff(before, nil), DiffWithin(before, after, 1),
+			Diff(before, after), Diff(nil, after), Diff(before, nil), DiffWithin(nil, before, after, 1),
 			Redact(after), Redact(map[string]any{"kind": "List", "items": []any{before}}),
 		}).Raw)
 		if slices.ContainsFunc(values, func(value string) bool { return strings.Contains(shown, value) }) || !Equal(after, original) {
@@ -129,7 +129,7 @@ func TestNoSecretValueSurvives(t *testing.T) {
 func TestDiffWithinKeepsToItsLimit(t *testing.T) {
 	data := rapid.MapOf(rapid.String(), rapid.StringN(0, 400, -1).AsAny())
 	rapid.Check(t, func(t *rapid.T) {
-		changes := DiffWithin(map[string]any{"data": data.Draw(t, "before")}, map[string]any{"data": data.Draw(t, "after")}, 1000)
+		changes := DiffWithin(nil, map[string]any{"data": data.Draw(t, "before")}, map[string]any{"data": data.Draw(t, "after")}, 1000)
 		if size := len(Encode(changes).Raw); size > 1000 {
 			t.Fatalf("%d bytes", size)
 		}

@@ -83,17 +83,7 @@ func digestOf(stored *apiextensionsv1.JSON) string {
 }
 
 // IsNew tells whether a value, nil for an absent field, is what the change left.
-// It is false for any value of a redacted field.
-func IsNew(change v1alpha1.FieldChange, value any) bool {
-	if absent := change.Operation == v1alpha1.OperationDelete; absent || value == nil {
-		return absent && value == nil
-	}
-	if change.NewDigest != "" {
-		return change.NewDigest == Digest(value)
-	}
-	recorded, err := Decode(change.New)
-	return err == nil && Equal(recorded, value)
-}
+func IsNew(change v1alpha1.FieldChange, value any) bool { return Is(After(change), value) }
 
 // IsOld is IsNew for what the change found.
-func IsOld(change v1alpha1.FieldChange, value any) bool { return IsNew(Reverse(change), value) }
+func IsOld(change v1alpha1.FieldChange, value any) bool { return Is(Before(change), value) }

@@ -221,6 +221,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              currentName:
+                description: CurrentName is the name that a generated object has now,
+                  if its hash has changed.
+                type: string
               deadline:
                 description: Deadline is when the debt becomes overdue.
                 format: date-time
@@ -241,6 +245,42 @@ spec:
                     OwedField is one field of a debt. Its old value is the one before the
                     emergency, and its new value is the live one.
                   properties:
+                    baseline:
+                      description: Baseline is what Git declared for the field, if
+                        that need not be the old value.
+                      properties:
+                        digest:
+                          description: Digest stands in for a value that is too large
+                            to keep. That of a Secret's value is keyed.
+                          type: string
+                        drifted:
+                          description: |-
+                            Drifted tells that the old live value did not come from Git. Otherwise it
+                            is what the API server and its webhooks made of Git's value.
+                          type: boolean
+                        path:
+                          description: Path locates the field, or the outermost thing
+                            around it that Git lacked.
+                          type: string
+                        source:
+                          description: 'Source is how it became known: Live, LastApplied,
+                            FirstSync, Rendered or CaughtUp. With Unknown there is
+                            no value.'
+                          type: string
+                        unknown:
+                          description: Unknown are the paths inside the value at which
+                            Git's is not known.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        value:
+                          description: JSON is the value itself.
+                          x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - path
+                      - source
+                      type: object
                     git:
                       description: Git is the field's value in the rendered manifests,
                         where that is known.
@@ -280,9 +320,26 @@ spec:
                         spec.template.spec.containers[name=app].image.
                       type: string
                     redacted:
-                      description: Redacted marks a Secret's key, of which neither
-                        values nor digests are kept.
+                      description: Redacted marks a Secret's key. Its values are never
+                        kept, and its digests are keyed.
                       type: boolean
+                    steps:
+                      description: Steps are the values that people gave the field
+                        before the new one, newest first.
+                      items:
+                        description: Value is a value of a field. With neither of
+                          its parts, the field is absent.
+                        properties:
+                          digest:
+                            description: Digest stands in for a value that is too
+                              large to keep. That of a Secret's value is keyed.
+                            type: string
+                          value:
+                            description: JSON is the value itself.
+                            x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                   required:
                   - operation
                   - path
@@ -308,6 +365,11 @@ spec:
                 description: LastChange is the time of the latest change.
                 format: date-time
                 type: string
+              observed:
+                description: |-
+                  Observed is a digest of the live object that this status accounts for. It is
+                  empty if the controller cannot read the object.
+                type: string
               operation:
                 description: Operation is what the changes together did to the object.
                 enum:
@@ -315,6 +377,10 @@ spec:
                 - Update
                 - Delete
                 type: string
+              orphaning:
+                description: Orphaning marks a deletion that left the object's dependants.
+                  It is owed only until Git's version differs.
+                type: boolean
               people:
                 description: People are the user names of those who made the changes.
                 items:

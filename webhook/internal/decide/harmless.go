@@ -48,7 +48,7 @@ func (w *Write) terminating() bool { return w.Current().GetDeletionTimestamp() !
 // Fields lists what the write changes, in a size that fits a record. An update's
 // harmless and exempt fields are left out, and one with no others is harmless.
 func (w *Write) Fields(exemptions []settings.Exemption) []v1alpha1.FieldChange {
-	fields := field.DiffWithin(w.Before, w.After, field.RecordLimit)
+	fields := field.DiffWithin(nil, w.Before, w.After, field.RecordLimit)
 	if w.Operation != v1alpha1.OperationUpdate {
 		return fields
 	}

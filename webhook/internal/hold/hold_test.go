@@ -27,7 +27,7 @@ func history(t *testing.T, states ...string) (changes []v1alpha1.EmergencyChange
 	for i := range states[1:] {
 		spec := v1alpha1.EmergencyChangeSpec{
 			Operation: v1alpha1.OperationUpdate,
-			Fields:    field.DiffWithin(object(t, states[i]), object(t, states[i+1]), 1000),
+			Fields:    field.DiffWithin(nil, object(t, states[i]), object(t, states[i+1]), 1000),
 		}
 		if states[i] == gone {
 			spec.Operation = v1alpha1.OperationCreate
