@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/glassgate/glassgate/internal/controller"
+	"github.com/glassgate/glassgate/internal/controller/notify"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
 )
 
@@ -106,9 +107,10 @@ func (f controllerFlags) resolve() (options controller.Options, err error) {
 		if options.ArgoCD, err = argocd.New(f.argo); err != nil {
 			return options, err
 		}
+		options.Engine = argocd.NewEngine(options.ArgoCD, options.Cluster)
 	}
 	if f.notifyURLFile != "" {
-		options.Notifier, err = controller.NewNotifier(f.notifyURLFile, f.notifyFormat)
+		options.Notifier, err = notify.NewNotifier(f.notifyURLFile, f.notifyFormat)
 	}
 	return options, err
 }

@@ -1,11 +1,6 @@
-// Package controller turns the records of emergency changes into debts, and
-// follows each debt until it is settled.
-//
-// The changes are the truth, and a Debt is a view of them. For one object at a
-// time the reconciler gathers facts (its open changes, its debt, the live object
-// and what Git has), calls the pure planner, and writes. The planner confirms
-// attempts (confirm.go), folds them (ledger.go), settles what it can (settle.go)
-// and describes the rest (status.go).
+// Package controller sets up the controller's manager, its metrics and its parts:
+// debts follows each debt until it is settled, notify posts the news, and
+// retention deletes old records. They meet only in the resources.
 //
 // Settled changes are never cached, so memory does not grow with the log.
 package controller
@@ -19,30 +14,23 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
-	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/workqueue"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
-	ctrlsource "sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/controller/debts"
+	"github.com/glassgate/glassgate/internal/controller/notify"
+	"github.com/glassgate/glassgate/internal/controller/retention"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
 )
 
-const (
-	controllerName = "glassgate-controller"
-	// byObject indexes changes by the ID of their object.
-	byObject    = "spec.object"
-	debtWorkers = 8
-)
+const controllerName = "glassgate-controller"
 
 // Options are the controller's settings.
 type Options struct {
@@ -57,10 +45,12 @@ type Options struct {
 	HealthListen, MetricsListen string
 	// ArgoCD is nil where Git cannot be seen.
 	ArgoCD *argocd.Client
+	// Engine is nil where Git cannot be seen.
+	Engine gitops.Engine
 	// Cluster has this cluster's server URL or name, or both, among Argo CD's destinations.
 	Cluster []string
 	// Notifier is nil where nobody is to be told.
-	Notifier *Notifier
+	Notifier *notify.Notifier
 	// Now is the clock.
 	Now func() time.Time
 }
@@ -94,14 +84,17 @@ func NewManager(ctx context.Context, config *rest.Config, options Options) (mana
 		return nil, fmt.Errorf("reaching the cluster and glassgate's CRDs in it: %w", err)
 	}
 	err = errors.Join(
-		addDebts(ctx, mgr, options),
-		mgr.Add(sweeper{mgr.GetClient(), mgr.GetAPIReader(), options.Retention, options.Now}),
+		debts.Add(ctx, mgr, debts.Options{
+			Name: controllerName, Namespace: options.Namespace, Deadline: options.Deadline, Retention: options.Retention,
+			Engine: options.Engine, Cluster: options.Cluster, Now: options.Now,
+		}),
+		retention.Add(mgr, options.Retention, options.Now),
 		mgr.Add(census{mgr.GetCache(), options.Now}),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("cache", cacheSynced(mgr.GetCache())),
 	)
 	if err == nil && options.Notifier != nil {
-		err = addNotifications(mgr, options.Notifier, options.Now)
+		err = notify.Add(mgr, options.Notifier, options.Now)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("setting up the controller: %w", err)
@@ -118,55 +111,4 @@ func cacheSynced(informers cache.Informers) healthz.Checker {
 		}
 		return nil
 	}
-}
-
-// objectKey is an object's reference with no version.
-type objectKey v1alpha1.ObjectReference
-
-func keyOf(ref v1alpha1.ObjectReference) objectKey {
-	ref.Version = ""
-	return objectKey(ref)
-}
-
-func (k objectKey) ref() v1alpha1.ObjectReference { return v1alpha1.ObjectReference(k) }
-
-// objectOf is the object that a change or a debt is about.
-func objectOf(record client.Object) objectKey {
-	if debt, ok := record.(*v1alpha1.Debt); ok {
-		return keyOf(debt.Spec.Object)
-	}
-	return keyOf(record.(*v1alpha1.EmergencyChange).Spec.Object)
-}
-
-func addDebts(ctx context.Context, mgr manager.Manager, options Options) error {
-	err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.EmergencyChange{}, byObject, func(change client.Object) []string {
-		return []string{objectOf(change).ref().ID()}
-	})
-	if err != nil {
-		return err
-	}
-	r := &debtReconciler{
-		options: options,
-		client:  mgr.GetClient(),
-		server:  mgr.GetAPIReader(),
-		events:  mgr.GetEventRecorder(controllerName),
-		schemas: utilcache.NewLRUExpireCache(schemasKept),
-	}
-	toObject := handler.TypedEnqueueRequestsFromMapFunc(func(_ context.Context, record client.Object) []objectKey {
-		return []objectKey{objectOf(record)}
-	})
-	// Sources start before any worker does.
-	answers := ctrlsource.TypedFunc[objectKey](func(_ context.Context, queue workqueue.TypedRateLimitingInterface[objectKey]) error {
-		r.git = newGitReader(options, queue.Add)
-		return nil
-	})
-	return builder.TypedControllerManagedBy[objectKey](mgr).Named("debts").
-		Watches(&v1alpha1.EmergencyChange{}, toObject).
-		Watches(&v1alpha1.Debt{}, toObject).
-		WatchesRawSource(answers).
-		WithOptions(controller.TypedOptions[objectKey]{
-			MaxConcurrentReconciles: debtWorkers,
-			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[objectKey](50*time.Millisecond, lookEvery),
-		}).
-		Complete(r)
 }

@@ -11,6 +11,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/controller/debts"
+	"github.com/glassgate/glassgate/internal/controller/notify"
+	"github.com/glassgate/glassgate/internal/controller/settle"
 )
 
 const scrapeTimeout = 5 * time.Second
@@ -24,15 +27,6 @@ var (
 	unreachableDesc = prometheus.NewDesc("glassgate_debts_git_unreachable", "Unsettled debts that cannot be compared with Git, because Argo CD or Git does not answer.", nil, nil)
 	oldestDesc      = prometheus.NewDesc("glassgate_oldest_debt_age_seconds", "The age of the oldest unsettled debt, or 0.", nil, nil)
 	emergenciesDesc = prometheus.NewDesc("glassgate_emergencies_open", "Emergencies that have not ended.", nil, nil)
-
-	settledTotal = prometheus.NewCounterVec(prometheus.CounterOpts{
-		Name: "glassgate_changes_settled_total",
-		Help: "Changes that were settled, by resolution.",
-	}, []string{"resolution"})
-	notificationsTotal = prometheus.NewCounterVec(prometheus.CounterOpts{
-		Name: "glassgate_notifications_total",
-		Help: "Attempts to post a notification, by result: sent or failed.",
-	}, []string{"result"})
 )
 
 // census counts debts and emergencies in the cache when it is scraped.
@@ -44,17 +38,11 @@ type census struct {
 // Start publishes the metrics. It runs only on the leader, so that a sum over
 // replicas counts each debt once.
 func (c census) Start(ctx context.Context) error {
-	for _, collector := range []prometheus.Collector{c, settledTotal, notificationsTotal} {
+	for _, collector := range []prometheus.Collector{c, debts.SettledTotal, notify.PostsTotal} {
 		if err := metrics.Registry.Register(collector); err != nil {
 			return fmt.Errorf("registering metrics: %w", err)
 		}
 		defer metrics.Registry.Unregister(collector)
-	}
-	// A counter that appears at 1 shows no increase.
-	notificationsTotal.WithLabelValues("sent")
-	notificationsTotal.WithLabelValues("failed")
-	for _, resolution := range resolutionsByWeight {
-		settledTotal.WithLabelValues(string(resolution))
 	}
 	<-ctx.Done()
 	return nil
@@ -71,9 +59,9 @@ func (c census) Describe(out chan<- *prometheus.Desc) {
 func (c census) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()
-	var debts v1alpha1.DebtList
-	if c.cache.List(ctx, &debts, client.UnsafeDisableDeepCopy) == nil {
-		c.countDebts(debts.Items, out)
+	var list v1alpha1.DebtList
+	if c.cache.List(ctx, &list, client.UnsafeDisableDeepCopy) == nil {
+		c.countDebts(list.Items, out)
 	}
 	var emergencies v1alpha1.EmergencyList
 	if c.cache.List(ctx, &emergencies, client.UnsafeDisableDeepCopy) == nil {
@@ -85,11 +73,11 @@ func (c census) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
-func (c census) countDebts(debts []v1alpha1.Debt, out chan<- prometheus.Metric) {
+func (c census) countDebts(all []v1alpha1.Debt, out chan<- prometheus.Metric) {
 	phases := map[v1alpha1.DebtPhase]float64{}
 	gauges := map[*prometheus.Desc]float64{overdueDesc: 0, stalledDesc: 0, lostDesc: 0, unreachableDesc: 0, oldestDesc: 0}
-	for i := range debts {
-		status := &debts[i].Status
+	for i := range all {
+		status := &all[i].Status
 		phases[status.Phase]++
 		if status.Phase == v1alpha1.DebtSettled || status.Since == nil {
 			continue
@@ -98,7 +86,7 @@ func (c census) countDebts(debts []v1alpha1.Debt, out chan<- prometheus.Metric) 
 		gauges[overdueDesc] += oneIf(meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionOverdue))
 		gauges[stalledDesc] += oneIf(meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionStalled))
 		gauges[lostDesc] += oneIf(meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionLost))
-		gauges[unreachableDesc] += oneIf(inGit != nil && inGit.Reason == reasonUnreachable)
+		gauges[unreachableDesc] += oneIf(inGit != nil && inGit.Reason == settle.ReasonUnreachable)
 		gauges[oldestDesc] = max(gauges[oldestDesc], c.now().Sub(status.Since.Time).Seconds())
 	}
 	for _, phase := range []v1alpha1.DebtPhase{v1alpha1.DebtOpen, v1alpha1.DebtProposed, v1alpha1.DebtSettled} {

@@ -15,7 +15,7 @@ func due(debt *v1alpha1.Debt, ends, now time.Time, configured bool) bool {
 	switch {
 	case s.Phase != v1alpha1.DebtOpen && s.Phase != v1alpha1.DebtProposed, debt.Spec.Discard != nil, declined(debt):
 		return false
-	case s.Application == nil && !homeless(debt):
+	case s.Application == nil && !hasNoApplication(debt):
 		return false
 	case debt.Spec.WriteBackRequested != nil, s.PullRequest != "":
 		return true

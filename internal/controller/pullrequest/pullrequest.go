@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/controller/settle"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
 	"github.com/glassgate/glassgate/internal/writeback/propose"
 )
@@ -76,7 +77,7 @@ func keyOf(debt *v1alpha1.Debt) string {
 func inputs(object client.Object) string {
 	debt := object.(*v1alpha1.Debt)
 	s := debt.Status
-	parts := []any{debt.UID, debt.Generation, s.Phase == v1alpha1.DebtSettled, s.Operation, s.Application, s.Reasons, s.People, s.LastChange, homeless(debt)}
+	parts := []any{debt.UID, debt.Generation, s.Phase == v1alpha1.DebtSettled, s.Operation, s.Application, s.Reasons, s.People, s.LastChange, hasNoApplication(debt)}
 	for _, f := range s.Fields {
 		parts = append(parts, f.FieldChange)
 	}
@@ -84,10 +85,10 @@ func inputs(object client.Object) string {
 	return string(text)
 }
 
-// homeless tells that the debt's Application was looked for, and there is none.
-func homeless(debt *v1alpha1.Debt) bool {
+// hasNoApplication tells that the debt's Application was looked for, and there is none.
+func hasNoApplication(debt *v1alpha1.Debt) bool {
 	c := meta.FindStatusCondition(debt.Status.Conditions, v1alpha1.ConditionInGit)
-	return debt.Status.Application == nil && c != nil && c.Reason != "Asking"
+	return debt.Status.Application == nil && c != nil && c.Reason != settle.ReasonAsking
 }
 
 func (r *reconciler) keysUnder(ctx context.Context, emergency client.Object) []string {

@@ -1,11 +1,13 @@
 package argocd
 
 import (
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/gitops"
 )
 
 // Application is the part of an Argo CD Application that glassgate reads.
@@ -41,7 +43,7 @@ type Spec struct {
 	Destination Destination `json:"destination"`
 	SyncPolicy  SyncPolicy  `json:"syncPolicy"`
 	// IgnoreDifferences are the fields that Git leaves to others.
-	IgnoreDifferences []IgnoreDifference `json:"ignoreDifferences,omitempty"`
+	IgnoreDifferences []gitops.IgnoreRule `json:"ignoreDifferences,omitempty"`
 	// SourceHydrator, if set, takes the place of the sources.
 	SourceHydrator map[string]any `json:"sourceHydrator,omitempty"`
 }
@@ -95,6 +97,14 @@ type Destination struct {
 	Namespace string `json:"namespace,omitempty"`
 }
 
+// Is tells whether the destination is the cluster that has one of the given server URLs or names.
+func (d Destination) Is(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		name = CanonicalCluster(strings.TrimSpace(name))
+		return name != "" && (name == CanonicalCluster(d.Server) || name == CanonicalCluster(d.Name))
+	})
+}
+
 // CanonicalCluster gives one spelling to a destination's server URL or name.
 func CanonicalCluster(name string) string {
 	if name == "in-cluster" {
@@ -138,6 +148,7 @@ type SyncOperation struct {
 	Revised `json:",inline"`
 
 	Prune       bool     `json:"prune,omitempty"`
+	DryRun      bool     `json:"dryRun,omitempty"`
 	SyncOptions []string `json:"syncOptions,omitempty"`
 	// Resources limit the sync to some objects, as self-heal does.
 	Resources []Resource `json:"resources,omitempty"`
@@ -163,9 +174,18 @@ type Status struct {
 	SourceType     string          `json:"sourceType,omitempty"`
 	SourceTypes    []string        `json:"sourceTypes,omitempty"`
 	// History has the full syncs that succeeded, oldest first.
-	History []Revised `json:"history,omitempty"`
+	History []PastSync `json:"history,omitempty"`
 	// ControllerNamespace is Argo CD's own namespace.
 	ControllerNamespace string `json:"controllerNamespace,omitempty"`
+}
+
+// PastSync is an entry of an Application's history.
+type PastSync struct {
+	Sourced `json:",inline"`
+	Revised `json:",inline"`
+
+	DeployStartedAt metav1.Time `json:"deployStartedAt,omitzero"`
+	DeployedAt      metav1.Time `json:"deployedAt,omitzero"`
 }
 
 // SyncStatus is Synced, OutOfSync or Unknown, at some revisions.
@@ -214,4 +234,12 @@ type Resource struct {
 	Message   string `json:"message,omitempty"`
 	HookType  string `json:"hookType,omitempty"`
 	HookPhase string `json:"hookPhase,omitempty"`
+}
+
+func (r Resource) object() v1alpha1.ObjectReference {
+	return v1alpha1.ObjectReference{APIGroup: r.Group, Version: r.Version, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
+}
+
+func (r Resource) is(object v1alpha1.ObjectReference) bool {
+	return gitops.SameObject(r.object(), object)
 }

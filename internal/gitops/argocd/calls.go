@@ -76,18 +76,35 @@ func (c *Client) Manifests(ctx context.Context, application *Application, revisi
 
 // Sync starts a sync at the tracked revisions. The token needs `applications, sync`.
 func (c *Client) Sync(ctx context.Context, ref v1alpha1.ApplicationReference, prune bool) error {
-	return c.sync(ctx, ref, map[string]any{"prune": prune})
+	return c.sync(ctx, ref, syncRequest{Prune: prune})
 }
 
-// SyncOnce is Sync without the Application's retries.
-func (c *Client) SyncOnce(ctx context.Context, ref v1alpha1.ApplicationReference, prune bool) error {
-	return c.sync(ctx, ref, map[string]any{"prune": prune, "retryStrategy": map[string]any{"limit": 0}})
+// syncRequest is the body of a request to sync.
+type syncRequest struct {
+	AppNamespace string `json:"appNamespace"`
+	Prune        bool   `json:"prune"`
+	// Resources limit the sync to some objects.
+	Resources []Resource `json:"resources,omitempty"`
+	// RetryStrategy takes the place of the Application's own.
+	RetryStrategy *retryStrategy `json:"retryStrategy,omitempty"`
 }
 
-func (c *Client) sync(ctx context.Context, ref v1alpha1.ApplicationReference, body map[string]any) error {
-	body["appNamespace"] = ref.Namespace
-	if err := c.call(ctx, http.MethodPost, []string{"applications", ref.Name, "sync"}, nil, body, &struct{}{}); err != nil {
+type retryStrategy struct {
+	Limit int `json:"limit"`
+}
+
+func (c *Client) sync(ctx context.Context, ref v1alpha1.ApplicationReference, request syncRequest) error {
+	request.AppNamespace = ref.Namespace
+	if err := c.call(ctx, http.MethodPost, []string{"applications", ref.Name, "sync"}, nil, request, &struct{}{}); err != nil {
 		return fmt.Errorf("syncing the Application %s: %w", ref, err)
+	}
+	return nil
+}
+
+// terminate ends the sync that is under way. The token needs `applications, sync`.
+func (c *Client) terminate(ctx context.Context, ref v1alpha1.ApplicationReference) error {
+	if err := c.call(ctx, http.MethodDelete, []string{"applications", ref.Name, "operation"}, inNamespace(ref), nil, &struct{}{}); err != nil {
+		return fmt.Errorf("ending the sync of the Application %s: %w", ref, err)
 	}
 	return nil
 }

@@ -18,6 +18,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"github.com/glassgate/glassgate/internal/gitops"
 )
 
 const (
@@ -115,10 +117,9 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("Argo CD answered %d: %s%s", e.Code, e.Message, hint)
 }
 
-// IsForbidden tells whether err means that an Application does not exist or may not be read.
-func IsForbidden(err error) bool {
-	answer, ok := errors.AsType[*Error](err)
-	return ok && answer.Code == http.StatusForbidden
+// Is makes a refusal match gitops.ErrForbidden.
+func (e *Error) Is(target error) bool {
+	return target == gitops.ErrForbidden && e.Code == http.StatusForbidden
 }
 
 // call makes one request below /api/v1, and decodes the reply into result.

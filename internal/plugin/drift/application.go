@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
 	"github.com/glassgate/glassgate/internal/kube/manifest"
 )
@@ -80,13 +81,13 @@ func (o *Object) consult(application *argocd.Application) {
 	}
 	for i := range o.Differences {
 		d := &o.Differences[i]
-		d.Ignored = slices.ContainsFunc(application.Spec.IgnoreDifferences, func(rule argocd.IgnoreDifference) bool {
+		d.Ignored = slices.ContainsFunc(application.Spec.IgnoreDifferences, func(rule gitops.IgnoreRule) bool {
 			return o.matches(rule) && slices.ContainsFunc(rule.JSONPointers, d.at.under)
 		})
 	}
 }
 
-func (o *Object) matches(rule argocd.IgnoreDifference) bool {
+func (o *Object) matches(rule gitops.IgnoreRule) bool {
 	group, _ := path.Match(rule.Group, o.APIGroup)
 	kind, _ := path.Match(rule.Kind, o.Kind)
 	return group && kind && cmp.Or(rule.Name, o.Name) == o.Name && cmp.Or(rule.Namespace, o.Namespace) == o.Namespace

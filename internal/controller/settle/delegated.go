@@ -1,0 +1,32 @@
+package settle
+
+import (
+	"github.com/glassgate/glassgate/internal/gitops"
+	"github.com/glassgate/glassgate/internal/kube/field"
+)
+
+// ReplicasPath is the field that an autoscaler sets.
+const ReplicasPath = "spec.replicas"
+
+// leftToController says why Git need not learn of a field, if it need not. A
+// field that the next sync would overwrite stays owed, whoever else sets it.
+func (p *planner) leftToController(e *entry) string {
+	if field.IsToolMetadata(e.Path) {
+		return "Tools set this annotation."
+	}
+	silent := p.Git.absent() || p.Git.Known && valueAt(p.Git.Manifest, e.Path) == nil
+	if silent && p.Autoscaled && e.Path == ReplicasPath {
+		return "An autoscaler sets the replicas."
+	}
+	if !p.Git.Known || p.Git.Manifest == nil {
+		return ""
+	}
+	application := p.Git.Snapshot.Application
+	if !silent && !application.SyncsRespectIgnored {
+		return ""
+	}
+	if application.Ignores(e.latest().Spec.Object, gitops.Pointer(e.Path, p.Live.Object)) {
+		return "The Application ignores differences in the field."
+	}
+	return ""
+}

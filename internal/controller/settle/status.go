@@ -1,0 +1,192 @@
+package settle
+
+import (
+	"slices"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/kube/field"
+)
+
+const (
+	// maxListed bounds a debt's lists of reasons, people and emergencies.
+	maxListed = 50
+	// gitValuesLimit is how many bytes of Git's values a debt shows.
+	gitValuesLimit = 200 << 10
+)
+
+// startStatus begins with the open debt's status, of which the pull request and
+// the Stalled condition belong to the write-back.
+func (p *planner) startStatus() {
+	p.Status, p.Fresh = &v1alpha1.DebtStatus{}, !p.hasOpenDebt()
+	if !p.Fresh {
+		p.Status = p.Debt.Status.DeepCopy()
+	}
+}
+
+// describe plans the status of a debt that is still owed.
+func (p *planner) describe(l ledger) {
+	p.startStatus()
+	opened := p.Status.Phase == ""
+	p.Status.Phase = v1alpha1.DebtOpen
+	if p.Status.PullRequest != "" {
+		p.Status.Phase = v1alpha1.DebtProposed
+	}
+	p.describeChanges(l)
+	if opened {
+		p.tell("Opened", "%s changed %s in an emergency (%q). It is owed to Git by %s.",
+			listed(p.Status.People), l.latest().Spec.Object, p.Status.Reasons[0], p.Status.Deadline.UTC().Format(time.RFC3339))
+	}
+	if p.Git.Unknown != ReasonAsking && (p.Git.Ref != nil || p.Git.Unknown != ReasonUnreachable) {
+		p.Status.Application = p.Git.Ref
+	}
+	p.describeHold(l.changes)
+	p.describeDeadline()
+	p.describeLoss(l)
+	p.describeGit(l)
+	p.lookAgain(LookEvery)
+}
+
+// closeDebt plans the status of a debt of which nothing is left. last is what was owed just before.
+func (p *planner) closeDebt(last ledger) {
+	var ended []*v1alpha1.EmergencyChange
+	var settlements []v1alpha1.Settlement
+	for _, change := range p.Changes {
+		if wasOwed(change) && change.Status.Settlement != nil {
+			ended, settlements = append(ended, change), append(settlements, *change.Status.Settlement)
+		}
+	}
+	if len(ended) == 0 {
+		return
+	}
+	settlement := sumUp(settlements)
+	if !p.hasOpenDebt() && (len(last.changes) == 0 || settlement.Resolution == v1alpha1.ResolutionNotOwed) {
+		return // It was closed before, or there never was anything to show.
+	}
+	p.startStatus()
+	if p.Status.Since == nil && len(last.changes) > 0 {
+		p.describeChanges(last)
+		p.Status.Application = p.Git.Ref
+	}
+	p.describeHold(ended)
+	MarkSettled(p.Status, settlement)
+	if p.Status.Application != nil && p.Git.Unknown != ReasonNoEngine {
+		p.setCondition(v1alpha1.ConditionResumed, metav1.ConditionUnknown, ReasonResuming, "")
+	}
+	p.tell("Settled", "Settled: %s.", SettlementText(settlement))
+}
+
+// MarkSettled makes a status that of a settled debt.
+func MarkSettled(status *v1alpha1.DebtStatus, settlement v1alpha1.Settlement) {
+	status.Phase, status.Settlement = v1alpha1.DebtSettled, &settlement
+	for _, kind := range []string{v1alpha1.ConditionOverdue, v1alpha1.ConditionLost, v1alpha1.ConditionInGit} {
+		meta.RemoveStatusCondition(&status.Conditions, kind)
+	}
+}
+
+func (p *planner) describeChanges(l ledger) {
+	DescribeOrigins(p.Status, l.changes)
+	p.Status.Operation = l.operation()
+	p.Status.Deadline = new(metav1.NewTime(p.Status.Since.Add(p.Deadline).Truncate(time.Second)))
+	p.Status.Fields = p.owedFields(l.fields())
+}
+
+// DescribeOrigins says who made the changes, why and when.
+func DescribeOrigins(status *v1alpha1.DebtStatus, changes []*v1alpha1.EmergencyChange) {
+	add := func(list *[]string, item string) {
+		if item != "" && len(*list) < maxListed && !slices.Contains(*list, item) {
+			*list = append(*list, item)
+		}
+	}
+	status.Reasons, status.People, status.Emergencies = nil, nil, nil
+	last := changes[0].Spec.Time
+	for _, change := range changes {
+		add(&status.Reasons, change.Spec.Reason)
+		add(&status.People, change.Spec.Person.Name)
+		add(&status.Emergencies, change.Spec.Emergency)
+		if last.Before(&change.Spec.Time) {
+			last = change.Spec.Time
+		}
+	}
+	if len(status.Reasons) == 0 {
+		status.Reasons = []string{"no reason given"}
+	}
+	status.Since, status.LastChange = new(metav1.NewTime(changes[0].Spec.Time.Truncate(time.Second))), &last
+}
+
+// owedFields adds Git's values, and keeps the debt small enough to store. If
+// even the paths are too many, the rest shows as the first are paid.
+func (p *planner) owedFields(fields []v1alpha1.FieldChange) []v1alpha1.OwedField {
+	for !field.Fit(fields, field.RecordLimit) {
+		fields = fields[:len(fields)/2]
+	}
+	earlier := map[string]*apiextensionsv1.JSON{}
+	for _, f := range p.Status.Fields {
+		earlier[f.Path] = f.Git
+	}
+	manifest, room := field.Redact(p.Git.Manifest), gitValuesLimit
+	var owed []v1alpha1.OwedField
+	for _, f := range fields {
+		var git *apiextensionsv1.JSON
+		if value := valueAt(manifest, f.Path); value != nil && !f.Redacted {
+			git = field.Encode(value)
+		} else if p.Git.Unknown == ReasonAsking {
+			git = earlier[f.Path]
+		}
+		if git != nil && len(git.Raw) > room {
+			git = nil
+		} else if git != nil {
+			room -= len(git.Raw)
+		}
+		owed = append(owed, v1alpha1.OwedField{FieldChange: f, Git: git})
+	}
+	return owed
+}
+
+// describeHold takes over the webhook's counts. One write can be counted on
+// several changes, so the debt has the largest count, and never goes back.
+func (p *planner) describeHold(changes []*v1alpha1.EmergencyChange) {
+	var before v1alpha1.Hold
+	if p.Status.Hold != nil {
+		before = *p.Status.Hold
+	}
+	hold := before
+	var kept []string
+	for _, change := range changes {
+		held := change.Status.Hold
+		if held == nil || held.Count <= before.Count && !before.LastTime.Before(&held.LastTime) {
+			continue
+		}
+		hold.Count = max(hold.Count, before.Count+1, held.Count)
+		if hold.LastTime.Before(&held.LastTime) {
+			hold.LastTime = held.LastTime
+		}
+		kept = append(kept, heldParts(change)...)
+	}
+	if hold.Count > before.Count {
+		slices.Sort(kept)
+		p.Status.Hold = &hold
+		p.tell("Held", "Kept the GitOps controller from undoing %s. Writes held so far: %d.", listed(slices.Compact(kept)), hold.Count)
+	}
+}
+
+func heldParts(change *v1alpha1.EmergencyChange) []string {
+	switch fields := unreleased(change); {
+	case change.Spec.Operation == v1alpha1.OperationCreate:
+		return []string{"the creation"}
+	case change.Spec.Operation == v1alpha1.OperationDelete:
+		return []string{"the deletion"}
+	case len(fields) == 0:
+		return []string{"the change"}
+	default:
+		paths := make([]string, len(fields))
+		for i, field := range fields {
+			paths[i] = field.Path
+		}
+		return paths
+	}
+}

@@ -1,0 +1,199 @@
+package argocd
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/cache"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/gitops"
+)
+
+const (
+	// refreshEvery is how often Argo CD is told to look at Git while something
+	// is owed. Left alone, it looks every three minutes.
+	refreshEvery = 30 * time.Second
+	// quickTimeout bounds a request that renders nothing. A refresh waits for
+	// Argo CD's application controller, for ever if that is down.
+	quickTimeout = 20 * time.Second
+	rendersKept  = 64
+	renderAge    = 10 * time.Minute
+)
+
+// Engine is Argo CD as a gitops.Engine, for one cluster.
+type Engine struct {
+	client *Client
+	// cluster has the cluster's server URL or name, or both, among Argo CD's destinations.
+	cluster []string
+	// refreshed has the Applications that were refreshed within refreshEvery.
+	refreshed *cache.Expiring
+	renders   *cache.LRUExpireCache
+}
+
+// NewEngine makes no call. cluster has this cluster's server URL or name, or both, among Argo CD's destinations.
+func NewEngine(client *Client, cluster []string) *Engine {
+	return &Engine{client: client, cluster: cluster, refreshed: cache.NewExpiring(), renders: cache.NewLRUExpireCache(rendersKept)}
+}
+
+// List implements gitops.Engine.
+func (e *Engine) List(ctx context.Context) ([]gitops.Application, error) {
+	ctx, cancel := context.WithTimeout(ctx, quickTimeout)
+	defer cancel()
+	applications, err := e.client.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	plain := make([]gitops.Application, len(applications))
+	for i := range applications {
+		plain[i] = applications[i].plain(e.cluster)
+	}
+	return plain, nil
+}
+
+// Declared implements gitops.Engine.
+func (e *Engine) Declared(ctx context.Context, ref v1alpha1.ApplicationReference) (*gitops.Snapshot, error) {
+	application, err := e.getRefreshed(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	if err := application.comparisonFailure(); err != nil {
+		return nil, err
+	}
+	snapshot, err := e.render(ctx, application, application.Status.Sync.AllRevisions())
+	if err != nil {
+		return nil, err
+	}
+	snapshot.OlderMayLand, snapshot.Syncs = application.olderMayLand(), application.syncsOfHead()
+	return snapshot, nil
+}
+
+func (e *Engine) getRefreshed(ctx context.Context, ref v1alpha1.ApplicationReference) (*Application, error) {
+	if _, recent := e.refreshed.Get(ref); !recent {
+		e.refreshed.Set(ref, true, refreshEvery)
+		quick, cancel := context.WithTimeout(ctx, quickTimeout)
+		defer cancel()
+		// A refresh that fails is no reason not to read what Argo CD has already.
+		if application, err := e.client.Refresh(quick, ref); err == nil {
+			return application, nil
+		}
+	}
+	return e.get(ctx, ref)
+}
+
+func (e *Engine) get(ctx context.Context, ref v1alpha1.ApplicationReference) (*Application, error) {
+	ctx, cancel := context.WithTimeout(ctx, quickTimeout)
+	defer cancel()
+	return e.client.Get(ctx, ref)
+}
+
+// render returns the Application at some revisions, with nothing about its syncs.
+func (e *Engine) render(ctx context.Context, application *Application, revisions []string) (*gitops.Snapshot, error) {
+	objects, err := e.cachedManifests(ctx, application, revisions)
+	if err != nil {
+		return nil, err
+	}
+	snapshot := &gitops.Snapshot{
+		Application: application.plain(e.cluster),
+		Revision:    joinRevisions(revisions),
+		Manifests:   gitops.NewManifests(objects, application.Spec.Destination.Namespace),
+		Hidden:      map[v1alpha1.ObjectReference][]string{},
+	}
+	for _, object := range objects {
+		// Argo CD masks a Secret's values.
+		if ref := snapshot.Manifests.Reference(object); ref.APIGroup == "" && ref.Kind == "Secret" {
+			snapshot.Hidden[ref] = []string{"data", "stringData"}
+		}
+	}
+	return snapshot, nil
+}
+
+func (e *Engine) cachedManifests(ctx context.Context, application *Application, revisions []string) ([]*unstructured.Unstructured, error) {
+	key, _ := json.Marshal([]any{application.Reference(), application.Spec, revisions}) // They came from JSON.
+	if kept, found := e.renders.Get(string(key)); found {
+		return kept.([]*unstructured.Unstructured), nil
+	}
+	objects, err := e.client.Manifests(ctx, application, revisions)
+	if err != nil {
+		return nil, err
+	}
+	e.renders.Add(string(key), objects, renderAge)
+	return objects, nil
+}
+
+// joinRevisions names each of the sources' revisions once.
+func joinRevisions(revisions []string) string {
+	var distinct []string
+	for _, revision := range revisions {
+		if revision != "" && !slices.Contains(distinct, revision) {
+			distinct = append(distinct, revision)
+		}
+	}
+	return strings.Join(distinct, ",")
+}
+
+// plain is the Application as seen from the cluster that has the given names.
+func (a *Application) plain(cluster []string) gitops.Application {
+	destination := a.Spec.Destination
+	plain := gitops.Application{
+		Ref:                 a.ShortReference(),
+		Home:                a.Status.ControllerNamespace,
+		Cluster:             cmp.Or(destination.Server, destination.Name),
+		Here:                destination.Is(cluster...),
+		Namespace:           destination.Namespace,
+		Ignored:             a.Spec.IgnoreDifferences,
+		SyncsRespectIgnored: slices.Contains(a.Spec.SyncPolicy.SyncOptions, "RespectIgnoreDifferences=true"),
+	}
+	for _, resource := range a.Status.Resources {
+		plain.Inventory = append(plain.Inventory, gitops.Member{Object: resource.object(), Dropped: resource.RequiresPruning})
+	}
+	return plain
+}
+
+// comparisonFailure says why Argo CD does not know the Application's head.
+func (a *Application) comparisonFailure() error {
+	sync := a.Status.Sync
+	if sync.Status != "Unknown" && len(sync.AllRevisions()) > 0 {
+		return nil
+	}
+	for _, condition := range a.Status.Conditions {
+		if strings.HasSuffix(condition.Type, "Error") {
+			return fmt.Errorf("the Application %s has a %s: %s", a.Name, condition.Type, condition.Message)
+		}
+	}
+	return fmt.Errorf("the Application %s has not been compared with Git", a.Name)
+}
+
+// lastSyncAtHead is the latest sync, if that was of the head.
+func (a *Application) lastSyncAtHead() *OperationState {
+	state := a.Status.OperationState
+	if state == nil || state.SyncResult == nil || !slices.Equal(state.SyncResult.AllRevisions(), a.Status.Sync.AllRevisions()) {
+		return nil
+	}
+	return state
+}
+
+// olderMayLand tells that a sync, or its retry, is under way. The retries of the head itself do no harm.
+func (a *Application) olderMayLand() bool {
+	retriesHead := a.awaitsRetry() && a.lastSyncAtHead() != nil
+	return a.Operation != nil && !retriesHead
+}
+
+// syncsOfHead has the objects of the latest sync, if that was of the head and succeeded.
+func (a *Application) syncsOfHead() map[v1alpha1.ObjectReference]time.Time {
+	last := a.lastSyncAtHead()
+	if last == nil || last.Phase != "Succeeded" || last.Operation.Sync.DryRun {
+		return nil
+	}
+	syncs := map[v1alpha1.ObjectReference]time.Time{}
+	for _, resource := range last.SyncResult.Resources {
+		syncs[resource.object()] = last.StartedAt.Time
+	}
+	return syncs
+}
