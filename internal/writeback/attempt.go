@@ -6,6 +6,7 @@ import (
 
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
+	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
 
 // attempt is the search for the edits of one change. It moves from one proved
@@ -18,8 +19,8 @@ type attempt struct {
 	notes  []string
 	// nearest is why the best edit for the current field was refused.
 	nearest *Stall
-	// moot skips the checks of who may edit a file, for edits that are only advice.
-	moot bool
+	// adviceOnly skips the checks of who may edit a file, for edits that are only advice.
+	adviceOnly bool
 }
 
 // proposal is an edit to try.
@@ -104,7 +105,7 @@ func (a *attempt) try(ctx context.Context, p proposal) bool {
 		return false
 	}
 	for _, file := range files {
-		if refusal := a.mayEdit(a.source, file); refusal != nil && !a.moot {
+		if refusal := a.mayEdit(a.source, file); refusal != nil && !a.adviceOnly {
 			a.refuse(refusal)
 			return false
 		}
@@ -157,23 +158,16 @@ func (a *attempt) checkGit() error {
 		switch {
 		case f.whole():
 			return stall(Conflict, "Git has a %s too, which differs from the live one.", ref)
-		case ref.Version != "" && object.GroupVersionKind().Version != ref.Version && valueAt(object.Object, f.path[:min(2, len(f.path))]) == nil:
+		case ref.Version != "" && object.GroupVersionKind().Version != ref.Version && tree.At(object.Object, f.path[:min(2, len(f.path))]) == nil:
 			return stall(NoProvableEdit, "%s was changed at version %s, and Git declares it at %s.", ref, ref.Version, object.GroupVersionKind().Version)
 		case a.source.isRandom(identify(object), f.Path):
 			return stall(NoProvableEdit, "The chart renders %s differently each time.", f.Path)
 		case f.conflicts(object.Object):
 			return stall(Conflict, "Git has moved: %s was %s before the emergency and is %s live, but the source renders %s.",
-				f.Path, field.DescribeOld(f.FieldChange), field.DescribeNew(f.FieldChange), describe(valueAt(object.Object, f.path)))
+				f.Path, field.DescribeOld(f.FieldChange), field.DescribeNew(f.FieldChange), tree.Describe(tree.At(object.Object, f.path)))
 		}
 	}
 	return nil
-}
-
-func describe(value any) string {
-	if value == nil {
-		return field.DescribeValue(nil)
-	}
-	return field.DescribeValue(field.Encode(value))
 }
 
 func lowerFirst(sentence string) string { return string(sentence[0]|' ') + sentence[1:] }

@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/resource"
-
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
 
 // operations are in the order in which changes are written.
@@ -50,8 +49,8 @@ func ChangeOf(debt *v1alpha1.Debt, live map[string]any) Change {
 	for _, owed := range debt.Status.Fields {
 		f := owedField{FieldChange: owed.FieldChange}
 		var err error
-		if f.path, err = field.Parse(f.Path); err == nil && f.NewDigest != "" && field.IsNew(f.FieldChange, valueAt(live, f.path)) {
-			f.New, f.NewDigest = field.Encode(valueAt(live, f.path)), ""
+		if f.path, err = field.Parse(f.Path); err == nil && f.NewDigest != "" && field.IsNew(f.FieldChange, tree.At(live, f.path)) {
+			f.New, f.NewDigest = field.Encode(tree.At(live, f.path)), ""
 		}
 		if err == nil && f.Operation != v1alpha1.OperationDelete {
 			f.value, err = field.Decode(f.New)
@@ -94,12 +93,12 @@ func (c Change) manifest() map[string]any {
 	for _, f := range c.fields {
 		_ = f.applyTo(manifest) // What does not fit stays unpaid, so the proof fails.
 	}
-	live := clone(manifest)
+	live := tree.Clone(manifest)
 	for _, key := range slices.Collect(maps.Keys(manifest)) {
 		dropDefaults(manifest[key], func() bool { return field.Agrees(live, manifest, field.Keys(key)) })
 	}
 	for _, key := range []string{"annotations", "labels"} {
-		if hollow(metadata[key]) {
+		if tree.IsEmpty(metadata[key]) {
 			delete(metadata, key)
 		}
 	}
@@ -110,12 +109,12 @@ func (c Change) manifest() map[string]any {
 func (c Change) cleaned(manifest map[string]any) Change {
 	c.fields = slices.Clone(c.fields)
 	for i, f := range c.fields {
-		if f.whole() || f.value == nil || scalar(f.value) {
+		if f.whole() || f.value == nil || tree.IsScalar(f.value) {
 			continue
 		}
-		if edited := clone(manifest); f.applyTo(edited) == nil {
-			live := clone(edited)
-			c.fields[i].value = valueAt(edited, f.path)
+		if edited := tree.Clone(manifest); f.applyTo(edited) == nil {
+			live := tree.Clone(edited)
+			c.fields[i].value = tree.At(edited, f.path)
 			dropDefaults(c.fields[i].value, func() bool { return field.Agrees(live, edited, f.path) })
 		}
 	}
@@ -133,10 +132,10 @@ func dropDefaults(value any, same func() bool) {
 	if len(field.Encode(value).Raw) > maxCleaned {
 		return
 	}
-	for _, item := range list(value) {
+	for _, item := range tree.List(value) {
 		dropDefaults(item, same)
 	}
-	fields := mapping(value)
+	fields := tree.Mapping(value)
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		child := fields[key]
 		if delete(fields, key); slices.Contains(spelledOut, key) || !same() {
@@ -159,24 +158,24 @@ func (f owedField) paid(manifest map[string]any) bool {
 // conflicts tells whether a manifest that has not paid the field has moved from
 // the old value: to another, or by dropping the field or what held it.
 func (f owedField) conflicts(manifest map[string]any) bool {
-	if field.Compare(f.FieldChange, manifest) == field.ThirdValue || f.applyTo(clone(manifest)) != nil {
+	if field.Compare(f.FieldChange, manifest) == field.ThirdValue || f.applyTo(tree.Clone(manifest)) != nil {
 		return true
 	}
 	// The old value of a custom resource's field may be a default of its schema.
-	group, _, grouped := strings.Cut(textOf(manifest["apiVersion"]), "/")
+	group, _, grouped := strings.Cut(tree.Text(manifest["apiVersion"]), "/")
 	builtIn := !grouped || !strings.Contains(group, ".") || group == "networking.k8s.io"
-	return builtIn && f.Operation == v1alpha1.OperationUpdate && valueAt(manifest, f.path) == nil &&
+	return builtIn && f.Operation == v1alpha1.OperationUpdate && tree.At(manifest, f.path) == nil &&
 		field.Compare(field.Reverse(f.FieldChange), manifest) != field.Paid
 }
 
 // shuffled tells whether a manifest has the same items of a list, or the same
 // settings of a configuration file, in whatever order.
 func (f owedField) shuffled(manifest map[string]any) bool {
-	if want := settings(f.value); want != nil {
-		return field.Equal(want, settings(valueAt(manifest, f.path)))
+	if want := tree.Settings(f.value); want != nil {
+		return field.Equal(want, tree.Settings(tree.At(manifest, f.path)))
 	}
-	want, got := list(f.value), list(valueAt(manifest, f.path))
-	return len(want) > 0 && len(want) == len(got) && !slices.ContainsFunc(want, func(item any) bool { return !has(got, item) })
+	want, got := tree.List(f.value), tree.List(tree.At(manifest, f.path))
+	return len(want) > 0 && len(want) == len(got) && !slices.ContainsFunc(want, func(item any) bool { return !tree.Has(got, item) })
 }
 
 func (f owedField) applyTo(manifest map[string]any) error {
@@ -184,18 +183,5 @@ func (f owedField) applyTo(manifest map[string]any) error {
 		field.Remove(manifest, f.path)
 		return nil
 	}
-	return field.Set(manifest, f.path, clone(f.value), f.Index)
-}
-
-// sameAmount compares two scalars as text, or else as quantities.
-func sameAmount(a, b any) bool {
-	if textOf(a) == textOf(b) {
-		return scalar(b)
-	}
-	if len(textOf(a)) > 12 || len(textOf(b)) > 12 || strings.ContainsAny(textOf(a)+textOf(b), "eE") {
-		return false // A large exponent takes long to parse.
-	}
-	x, xErr := resource.ParseQuantity(textOf(a))
-	y, yErr := resource.ParseQuantity(textOf(b))
-	return xErr == nil && yErr == nil && x.Cmp(y) == 0
+	return field.Set(manifest, f.path, tree.Clone(f.value), f.Index)
 }

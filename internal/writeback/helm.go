@@ -12,6 +12,7 @@ import (
 
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
+	"github.com/glassgate/glassgate/internal/writeback/tree"
 	"github.com/glassgate/glassgate/internal/writeback/yamledit"
 )
 
@@ -88,12 +89,12 @@ func (a *attempt) onTop() *attempt {
 		at.workspace = moved
 		return err == nil
 	})
-	return &attempt{planner: a.planner, source: &s, change: a.change, at: at, moot: true}
+	return &attempt{planner: a.planner, source: &s, change: a.change, at: at, adviceOnly: true}
 }
 
 // parameterValue types a value as helm --set does.
 func parameterValue(p render.HelmParameter) any {
-	if n, err := strconv.ParseInt(p.Value, 10, 64); err == nil && !p.ForceString && textOf(n) == p.Value {
+	if n, err := strconv.ParseInt(p.Value, 10, 64); err == nil && !p.ForceString && tree.Text(n) == p.Value {
 		return n
 	}
 	if !p.ForceString && (p.Value == "true" || p.Value == "false") {
@@ -187,11 +188,11 @@ func override(own, have, want map[string]any, nulls bool) {
 	for key, value := range want {
 		switch {
 		case value == nil || yamledit.Equal(have[key], value):
-		case mapping(value) != nil && mapping(have[key]) != nil:
-			if mapping(own[key]) == nil {
+		case tree.Mapping(value) != nil && tree.Mapping(have[key]) != nil:
+			if tree.Mapping(own[key]) == nil {
 				own[key] = map[string]any{}
 			}
-			override(mapping(own[key]), mapping(have[key]), mapping(value), nulls)
+			override(tree.Mapping(own[key]), tree.Mapping(have[key]), tree.Mapping(value), nulls)
 		default:
 			own[key] = value
 		}
@@ -221,15 +222,15 @@ func (p valuePath) with(values, value any) any {
 		return value
 	}
 	if index, ok := p[0].(int); ok {
-		items := slices.Clone(list(values))
+		items := slices.Clone(tree.List(values))
 		if index < len(items) {
 			items[index] = p[1:].with(items[index], value)
 		}
 		return items
 	}
 	fields := map[string]any{}
-	maps.Copy(fields, mapping(values))
-	key := textOf(p[0])
+	maps.Copy(fields, tree.Mapping(values))
+	key := tree.Text(p[0])
 	if fields[key] = p[1:].with(fields[key], value); fields[key] == nil {
 		delete(fields, key)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
+	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
 
 // slot is a Helm value as it is now. One that only a template names is nil.
@@ -32,7 +33,7 @@ type guess struct {
 
 func (g guess) applyTo(values map[string]any) map[string]any {
 	for _, a := range g.set {
-		values = mapping(a.path.with(values, a.value))
+		values = tree.Mapping(a.path.with(values, a.value))
 	}
 	return values
 }
@@ -41,8 +42,8 @@ func (g guess) applyTo(values map[string]any) map[string]any {
 func (g guess) String() string {
 	var parts []string
 	for _, a := range g.set {
-		if mapping(a.value) == nil && list(a.value) == nil {
-			parts = append(parts, a.path.String()+" to "+describe(a.value))
+		if tree.Mapping(a.value) == nil && tree.List(a.value) == nil {
+			parts = append(parts, a.path.String()+" to "+tree.Describe(a.value))
 			continue
 		}
 		for _, d := range field.Diff(map[string]any{"v": a.old}, map[string]any{"v": a.value}) {
@@ -64,7 +65,7 @@ type guesser struct {
 // guessValues returns the likeliest guess first.
 func guessValues(values map[string]any, references []string, c Change, object render.Object, f owedField) []guess {
 	g := &guesser{slots: slotsOf(values, references), context: contextOf(c, object, f)}
-	old := valueAt(object.Object, f.path)
+	old := tree.At(object.Object, f.path)
 	switch {
 	case c.creates():
 		g.extraObject(f.value)
@@ -74,10 +75,10 @@ func guessValues(values map[string]any, references []string, c Change, object re
 	default:
 		name := fieldName(f.path)
 		g.scalars(name, old, f.value)
-		g.image(name, textOf(old), textOf(f.value))
+		g.image(name, tree.Text(old), tree.Text(f.value))
 		g.pasted(object.Object, f)
 		g.printed(name, old, f.value)
-		g.items(name, list(old), list(f.value))
+		g.items(name, tree.List(old), tree.List(f.value))
 		g.variable(f, old)
 		if old == nil || f.value == nil {
 			g.switches(name, f.value != nil)
@@ -104,10 +105,10 @@ func slotsOf(values map[string]any, references []string) []slot {
 	var visit func(path valuePath, value any)
 	visit = func(path valuePath, value any) {
 		slots = append(slots, slot{path, value})
-		for _, key := range slices.Sorted(maps.Keys(mapping(value))) {
-			visit(path.child(key), mapping(value)[key])
+		for _, key := range slices.Sorted(maps.Keys(tree.Mapping(value))) {
+			visit(path.child(key), tree.Mapping(value)[key])
 		}
-		for i, item := range list(value) {
+		for i, item := range tree.List(value) {
 			visit(path.child(i), item)
 		}
 	}
@@ -118,11 +119,11 @@ func slotsOf(values map[string]any, references []string) []slot {
 // withSlot returns values that have an entry, if only a nil one, at a path of keys.
 func withSlot(values map[string]any, keys []string) map[string]any {
 	child, present := values[keys[0]]
-	if present && (len(keys) == 1 || child != nil && mapping(child) == nil) {
+	if present && (len(keys) == 1 || child != nil && tree.Mapping(child) == nil) {
 		return values
 	}
 	if len(keys) > 1 {
-		child = withSlot(mapping(child), keys[1:])
+		child = withSlot(tree.Mapping(child), keys[1:])
 	}
 	result := map[string]any{}
 	maps.Copy(result, values)
@@ -145,25 +146,25 @@ func (g *guesser) add(s slot, value any, name words, evidence int) {
 
 // withoutNulls takes out the entries that slotsOf made up, and maps that held only those.
 func withoutNulls(value any) any {
-	if mapping(value) == nil {
+	if tree.Mapping(value) == nil {
 		return value
 	}
 	fields := map[string]any{}
-	for key, child := range mapping(value) {
-		if kept := withoutNulls(child); kept != nil && (!hollow(kept) || len(mapping(child)) == 0) {
+	for key, child := range tree.Mapping(value) {
+		if kept := withoutNulls(child); kept != nil && (!tree.IsEmpty(kept) || len(tree.Mapping(child)) == 0) {
 			fields[key] = kept
 		}
 	}
 	return fields
 }
 
-func vacant(value any) bool { return hollow(value) || value == "" }
+func vacant(value any) bool { return tree.IsEmpty(value) || value == "" }
 
 // typedLike keeps a number a number, though a variable or an argument holds it as text.
 func typedLike(old, value any) any {
 	switch old.(type) {
 	case int64, float64:
-		if n, err := strconv.ParseInt(textOf(value), 10, 64); err == nil && textOf(n) == textOf(value) {
+		if n, err := strconv.ParseInt(tree.Text(value), 10, 64); err == nil && tree.Text(n) == tree.Text(value) {
 			return n
 		}
 	case bool:
@@ -176,20 +177,20 @@ func typedLike(old, value any) any {
 
 // scalars guesses values that are printed as the field, or as a part of it.
 func (g *guesser) scalars(name words, old, value any) {
-	if !scalar(old) && !scalar(value) {
+	if !tree.IsScalar(old) && !tree.IsScalar(value) {
 		return
 	}
 	for _, s := range g.slots {
 		switch {
-		case scalar(old) && scalar(s.old) && sameAmount(s.old, old):
+		case tree.IsScalar(old) && tree.IsScalar(s.old) && tree.SameAmount(s.old, old):
 			g.add(s, typedLike(s.old, value), name, sameValue)
-		case vacant(s.old) && len(mapping(s.old)) == 0 && list(s.old) == nil && scalar(value):
+		case vacant(s.old) && len(tree.Mapping(s.old)) == 0 && tree.List(s.old) == nil && tree.IsScalar(value):
 			g.add(s, value, name, noEvidence)
-		case scalar(s.old) && old == nil && g.context.score(s.path, name, noEvidence) > 0:
+		case tree.IsScalar(s.old) && old == nil && g.context.score(s.path, name, noEvidence) > 0:
 			g.add(s, typedLike(s.old, value), name, noEvidence) // A template may leave out a default.
 		}
 	}
-	g.parts(name, textOf(old), textOf(value))
+	g.parts(name, tree.Text(old), tree.Text(value))
 }
 
 // parts guesses values that are printed within a text. In a file, each line that
@@ -221,7 +222,7 @@ func (g *guesser) parts(name words, old, value string) {
 
 func (g *guesser) part(name words, old, value string) {
 	for _, s := range g.slots {
-		whole := textOf(s.old)
+		whole := tree.Text(s.old)
 		printed := strings.TrimSpace(whole)
 		for from := 0; printed != "" && strings.Contains(old[from:], printed); from++ {
 			from += strings.Index(old[from:], printed)

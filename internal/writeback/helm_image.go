@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/glassgate/glassgate/internal/writeback/render"
+	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
 
 // image guesses the values of an image. Several can change at once, and the tag
@@ -16,7 +17,7 @@ func (g *guesser) image(name words, old, value string) {
 	oldRepository, oldTag, oldDigest := render.SplitImage(old)
 	repository, tag, digest := render.SplitImage(value)
 	for _, s := range g.slots {
-		if _, tagged := mapping(s.old)["tag"]; !tagged {
+		if _, tagged := tree.Mapping(s.old)["tag"]; !tagged {
 			continue
 		}
 		set, evidence := s.moveImage(oldRepository, repository)
@@ -37,7 +38,7 @@ func (g *guesser) image(name words, old, value string) {
 // moveImage assigns the repository and the registry, if the slot has the old ones.
 func (s slot) moveImage(from, to string) (set []assignment, evidence int) {
 	for _, key := range []string{"repository", "repo", "image", "name"} {
-		part := textOf(mapping(s.old)[key])
+		part := tree.Text(tree.Mapping(s.old)[key])
 		registry, found := strings.CutSuffix(from, part)
 		if part == "" || !found {
 			continue
@@ -53,7 +54,7 @@ func (s slot) moveImage(from, to string) (set []assignment, evidence int) {
 
 // assign sets a key of the slot, if it has that key and the text changes.
 func (s slot) assign(key, from, to string) []assignment {
-	old, known := mapping(s.old)[key]
+	old, known := tree.Mapping(s.old)[key]
 	if !known || from == to {
 		return nil
 	}

@@ -5,20 +5,20 @@ import (
 	"strings"
 
 	"github.com/glassgate/glassgate/internal/kube/field"
-	"github.com/glassgate/glassgate/internal/writeback/yamledit"
+	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
 
 // pasted guesses maps and lists that are pasted into the field, or into
 // something that holds it: resources, podAnnotations, extraEnv.
 func (g *guesser) pasted(object map[string]any, f owedField) {
-	want := clone(object)
+	want := tree.Clone(object)
 	if f.applyTo(want) != nil {
 		return
 	}
 	for depth := len(f.path); depth > 0; depth-- {
 		holder := f.path[:depth]
-		was, is := valueAt(object, holder), valueAt(want, holder)
-		if scalar(was) || scalar(is) || holder[depth-1].IsItem() && depth == len(f.path) {
+		was, is := tree.At(object, holder), tree.At(want, holder)
+		if tree.IsScalar(was) || tree.IsScalar(is) || holder[depth-1].IsItem() && depth == len(f.path) {
 			continue
 		}
 		g.pastedAt(f, depth, was, is)
@@ -40,7 +40,7 @@ func (g *guesser) pastedAt(f owedField, depth int, was, is any) {
 			if g.context.score(s.path, name, noEvidence) > 0 && is != nil {
 				g.add(s, is, name, noEvidence-penalty-1)
 			}
-		case scalar(s.old) || !fits(s.old, was) || !fits(s.old, is):
+		case tree.IsScalar(s.old) || !fits(s.old, was) || !fits(s.old, is):
 		case overlaps(s.old, was):
 			if part, ok := within(s.old, f, depth); ok {
 				g.add(s, part, name, someEvidence-penalty)
@@ -53,27 +53,18 @@ func (g *guesser) pastedAt(f owedField, depth int, was, is any) {
 	}
 }
 
-// settings reads a text that is a YAML or JSON mapping, or returns nil.
-func settings(value any) map[string]any {
-	documents, _ := yamledit.Documents([]byte(textOf(value)))
-	if len(documents) != 1 {
-		return nil
-	}
-	return mapping(documents[0])
-}
-
 // printed guesses a map that is printed as a configuration file.
 func (g *guesser) printed(name words, old, value any) {
-	was, is := settings(old), settings(value)
+	was, is := tree.Settings(old), tree.Settings(value)
 	if was == nil || is == nil {
 		return
 	}
 	changes := field.Diff(map[string]any{"v": was}, map[string]any{"v": is})
 	for _, s := range g.slots {
-		if mapping(s.old) == nil || !overlaps(s.old, was) {
+		if tree.Mapping(s.old) == nil || !overlaps(s.old, was) {
 			continue
 		}
-		if holder := (map[string]any{"v": clone(withoutNulls(s.old))}); field.Apply(holder, changes...) == nil {
+		if holder := (map[string]any{"v": tree.Clone(withoutNulls(s.old))}); field.Apply(holder, changes...) == nil {
 			g.add(s, holder["v"], name, sameValue)
 		}
 	}
@@ -81,17 +72,17 @@ func (g *guesser) printed(name words, old, value any) {
 
 // fits tells whether two values can be of one shape.
 func fits(a, b any) bool {
-	return !scalar(a) && (a == nil || b == nil || (mapping(a) == nil) == (mapping(b) == nil))
+	return !tree.IsScalar(a) && (a == nil || b == nil || (tree.Mapping(a) == nil) == (tree.Mapping(b) == nil))
 }
 
 // within applies the field to a value that stands at some depth of its path.
 func within(value any, f owedField, depth int) (any, bool) {
-	holder := map[string]any{"v": clone(withoutNulls(value))}
+	holder := map[string]any{"v": tree.Clone(withoutNulls(value))}
 	f.path = append(field.Keys("v"), f.path[depth:]...)
 	if f.applyTo(holder) != nil {
 		return nil, false
 	}
-	if holder["v"] == nil && list(value) != nil {
+	if holder["v"] == nil && tree.List(value) != nil {
 		return []any{}, true
 	}
 	return holder["v"], true
@@ -99,30 +90,26 @@ func within(value any, f owedField, depth int) (any, bool) {
 
 // overlaps tells whether something of a value shows in what is rendered.
 func overlaps(value, rendered any) bool {
-	for key, child := range mapping(value) {
-		if overlaps(child, mapping(rendered)[key]) {
+	for key, child := range tree.Mapping(value) {
+		if overlaps(child, tree.Mapping(rendered)[key]) {
 			return true
 		}
 	}
-	return scalar(value) && sameAmount(value, rendered) || slices.ContainsFunc(list(value), func(item any) bool {
-		return slices.ContainsFunc(list(rendered), func(other any) bool { return overlaps(item, other) })
+	return tree.IsScalar(value) && tree.SameAmount(value, rendered) || slices.ContainsFunc(tree.List(value), func(item any) bool {
+		return slices.ContainsFunc(tree.List(rendered), func(other any) bool { return overlaps(item, other) })
 	})
-}
-
-func has(items []any, item any) bool {
-	return slices.ContainsFunc(items, func(other any) bool { return field.Equal(item, other) })
 }
 
 // items guesses for a list without keys, such as args, of which a value is often only a part.
 func (g *guesser) items(name words, old, value []any) {
-	added := slices.DeleteFunc(slices.Clone(value), func(item any) bool { return has(old, item) })
-	removed := slices.DeleteFunc(slices.Clone(old), func(item any) bool { return has(value, item) })
+	added := slices.DeleteFunc(slices.Clone(value), func(item any) bool { return tree.Has(old, item) })
+	removed := slices.DeleteFunc(slices.Clone(old), func(item any) bool { return tree.Has(value, item) })
 	if len(added)+len(removed) == 0 {
 		return
 	}
 	for _, s := range g.slots {
-		if own := list(s.old); s.old == nil || own != nil && !slices.ContainsFunc(own, func(item any) bool { return !has(old, item) }) {
-			kept := slices.DeleteFunc(append([]any{}, value...), func(item any) bool { return !has(own, item) && !has(added, item) })
+		if own := tree.List(s.old); s.old == nil || own != nil && !slices.ContainsFunc(own, func(item any) bool { return !tree.Has(old, item) }) {
+			kept := slices.DeleteFunc(append([]any{}, value...), func(item any) bool { return !tree.Has(own, item) && !tree.Has(added, item) })
 			// A list that is empty is meant for additions. One that is not would have to be copied whole.
 			switch {
 			case len(own) > 0:
@@ -136,12 +123,12 @@ func (g *guesser) items(name words, old, value []any) {
 	}
 	switch {
 	case len(added) == 1 && len(removed) == 1:
-		g.parts(wordsOf(textOf(added[0])), textOf(removed[0]), textOf(added[0]))
-	case len(added) == 1 && scalar(added[0]):
-		flag, argument, _ := strings.Cut(strings.TrimLeft(textOf(added[0]), "-"), "=")
+		g.parts(wordsOf(tree.Text(added[0])), tree.Text(removed[0]), tree.Text(added[0]))
+	case len(added) == 1 && tree.IsScalar(added[0]):
+		flag, argument, _ := strings.Cut(strings.TrimLeft(tree.Text(added[0]), "-"), "=")
 		g.pair(name, flag, nil, argument)
-	case len(removed) == 1 && scalar(removed[0]):
-		flag, argument, _ := strings.Cut(strings.TrimLeft(textOf(removed[0]), "-"), "=")
+	case len(removed) == 1 && tree.IsScalar(removed[0]):
+		flag, argument, _ := strings.Cut(strings.TrimLeft(tree.Text(removed[0]), "-"), "=")
 		g.pair(name, flag, argument, nil)
 	}
 }
@@ -153,10 +140,10 @@ func (g *guesser) variable(f owedField, old any) {
 		return
 	}
 	payload := func(item any) any {
-		if from := mapping(item)["valueFrom"]; from != nil {
+		if from := tree.Mapping(item)["valueFrom"]; from != nil {
 			return from
 		}
-		return mapping(item)["value"]
+		return tree.Mapping(item)["value"]
 	}
 	g.pair(fieldName(f.path[:len(f.path)-1]), last.Item[0].Value, payload(old), payload(f.value))
 }
@@ -166,16 +153,16 @@ func (g *guesser) variable(f owedField, old any) {
 func (g *guesser) pair(holder words, key string, old, value any) {
 	name := wordsOf(key)
 	for _, s := range g.slots {
-		_, listed := mapping(s.old)[key]
+		_, listed := tree.Mapping(s.old)[key]
 		switch {
 		case listed && value == nil:
-			g.add(slot{s.path.child(key), mapping(s.old)[key]}, nil, name, sameValue)
-		case value == nil && scalar(s.old) && textOf(s.old) == textOf(old):
+			g.add(slot{s.path.child(key), tree.Mapping(s.old)[key]}, nil, name, sameValue)
+		case value == nil && tree.IsScalar(s.old) && tree.Text(s.old) == tree.Text(old):
 			g.add(s, nil, name, someEvidence)
-		case value != nil && (s.old == nil || mapping(s.old) != nil) && (hollow(s.old) || g.context.score(s.path, holder, noEvidence) > 0):
+		case value != nil && (s.old == nil || tree.Mapping(s.old) != nil) && (tree.IsEmpty(s.old) || g.context.score(s.path, holder, noEvidence) > 0):
 			g.add(s, valuePath{key}.with(s.old, value), holder, noEvidence)
 		}
-		if scalar(value) && (s.old == nil || scalar(s.old)) && name.covers(s.path) {
+		if tree.IsScalar(value) && (s.old == nil || tree.IsScalar(s.old)) && name.covers(s.path) {
 			g.add(s, typedLike(s.old, value), name, noEvidence)
 		}
 		if s.old == (value == nil) && name.covers(s.path) {
@@ -188,8 +175,8 @@ func (g *guesser) pair(holder words, key string, old, value any) {
 func (g *guesser) extraObject(manifest any) {
 	name := wordsOf("objects manifests deploy resources templates")
 	for _, s := range g.slots {
-		if len(s.path) == 1 && (s.old == nil || list(s.old) != nil) && g.context.score(s.path, name, noEvidence) > 0 {
-			g.add(s, append(slices.Clone(list(s.old)), manifest), name, noEvidence)
+		if len(s.path) == 1 && (s.old == nil || tree.List(s.old) != nil) && g.context.score(s.path, name, noEvidence) > 0 {
+			g.add(s, append(slices.Clone(tree.List(s.old)), manifest), name, noEvidence)
 		}
 	}
 }
@@ -197,11 +184,11 @@ func (g *guesser) extraObject(manifest any) {
 // listed guesses a list of whole manifests that has the deleted object.
 func (g *guesser) listed(c Change) {
 	isIt := func(item any) bool {
-		return mapping(item)["kind"] == c.Object.Kind && nameOf(mapping(item)) == c.Object.Name
+		return tree.Mapping(item)["kind"] == c.Object.Kind && tree.Name(tree.Mapping(item)) == c.Object.Name
 	}
 	for _, s := range g.slots {
-		if slices.ContainsFunc(list(s.old), isIt) {
-			g.add(s, slices.DeleteFunc(slices.Clone(list(s.old)), isIt), nil, 2*sameValue)
+		if slices.ContainsFunc(tree.List(s.old), isIt) {
+			g.add(s, slices.DeleteFunc(slices.Clone(tree.List(s.old)), isIt), nil, 2*sameValue)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
+	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
 
 const (
@@ -101,7 +102,7 @@ func mark(old, value any, marker int) (any, bool) {
 		return int64(marker), value != old
 	case []any:
 		for i, item := range value {
-			if slices.ContainsFunc(list(old), func(o any) bool { return field.Equal(o, item) }) {
+			if slices.ContainsFunc(tree.List(old), func(o any) bool { return field.Equal(o, item) }) {
 				continue
 			}
 			if marked, ok := mark(nil, item, marker); ok {
@@ -110,7 +111,7 @@ func mark(old, value any, marker int) (any, bool) {
 		}
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			if marked, ok := mark(mapping(old)[key], value[key], marker); ok {
+			if marked, ok := mark(tree.Mapping(old)[key], value[key], marker); ok {
 				return valuePath{key}.with(value, marked), true
 			}
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
+	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
 
 // overlay proposes edits to one kustomization and the files in its folder.
@@ -56,7 +57,7 @@ func (o overlay) editIn(w render.Workspace, change func(k map[string]any)) (rend
 }
 
 func appendTo(key string, entry any) func(map[string]any) {
-	return func(k map[string]any) { k[key] = append(list(k[key]), entry) }
+	return func(k map[string]any) { k[key] = append(tree.List(k[key]), entry) }
 }
 
 func (o overlay) owns(file render.File) bool {
@@ -75,13 +76,13 @@ func (o overlay) ownManifest() []proposal {
 // its manifest, and the one that it has before this overlay's prefix and suffix.
 func (o overlay) declared() (names []string, namespace string) {
 	if _, manifest, err := declaration(o.w, o.target); err == nil && !o.target.Generated {
-		names, namespace = []string{nameOf(manifest)}, namespaceOf(manifest)
+		names, namespace = []string{tree.Name(manifest)}, tree.Namespace(manifest)
 	}
 	return slices.Compact(append(names, o.bareName(identify(o.target).name))), namespace
 }
 
 func (o overlay) bareName(name string) string {
-	prefix, suffix := textOf(o.k["namePrefix"]), textOf(o.k["nameSuffix"])
+	prefix, suffix := tree.Text(o.k["namePrefix"]), tree.Text(o.k["nameSuffix"])
 	if options := o.source.Kustomize; options != nil && options.NamePrefix != "" {
 		prefix = options.NamePrefix
 	}
@@ -93,13 +94,13 @@ func (o overlay) bareName(name string) string {
 
 // names tells whether a name in the kustomization can mean the object.
 func (o overlay) names(name any) bool {
-	return textOf(name) != "" && strings.Contains(o.target.GetName(), textOf(name))
+	return tree.Text(name) != "" && strings.Contains(o.target.GetName(), tree.Text(name))
 }
 
 func (o overlay) addResource() []proposal {
 	manifest := o.newManifest(o.f)
-	metadata := mapping(manifest["metadata"])
-	metadata["name"] = o.bareName(nameOf(manifest))
+	metadata := tree.Mapping(manifest["metadata"])
+	metadata["name"] = o.bareName(tree.Name(manifest))
 	if o.k["namespace"] != nil {
 		delete(metadata, "namespace")
 	}
@@ -124,8 +125,8 @@ func (o overlay) removeResource() []proposal {
 			return w, err
 		}
 		return o.editIn(w, func(k map[string]any) {
-			k["resources"] = slices.DeleteFunc(list(k["resources"]), func(entry any) bool {
-				return o.source.Folder.Join(textOf(entry)) == o.target.File
+			k["resources"] = slices.DeleteFunc(tree.List(k["resources"]), func(entry any) bool {
+				return o.source.Folder.Join(tree.Text(entry)) == o.target.File
 			})
 		})
 	}}}
@@ -133,7 +134,7 @@ func (o overlay) removeResource() []proposal {
 
 // images returns the image in Git and the live one, if the field is an image.
 func (o overlay) images() (was, is string, ok bool) {
-	was, _ = valueAt(o.target.Object, o.f.path).(string)
+	was, _ = tree.At(o.target.Object, o.f.path).(string)
 	is, _ = o.f.value.(string)
 	return was, is, o.f.path[len(o.f.path)-1].Key == "image" && was != "" && is != ""
 }
@@ -158,9 +159,9 @@ func setImage(entry map[string]any, was, is string) {
 func (o overlay) existingImages() (proposals []proposal) {
 	was, is, ok := o.images()
 	name, _, _ := render.SplitImage(was)
-	for i, entry := range slices.Backward(list(o.k["images"])) {
-		if ok && (mapping(entry)["name"] == name || mapping(entry)["newName"] == name) {
-			proposals = append(proposals, o.edit("Editing images", func(k map[string]any) { setImage(mapping(list(k["images"])[i]), was, is) }))
+	for i, entry := range slices.Backward(tree.List(o.k["images"])) {
+		if ok && (tree.Mapping(entry)["name"] == name || tree.Mapping(entry)["newName"] == name) {
+			proposals = append(proposals, o.edit("Editing images", func(k map[string]any) { setImage(tree.Mapping(tree.List(k["images"])[i]), was, is) }))
 		}
 	}
 	return proposals
@@ -180,9 +181,9 @@ func (o overlay) newImages() []proposal {
 func (o overlay) setsReplicas() bool { return o.f.Path == "spec.replicas" && o.f.value != nil }
 
 func (o overlay) existingReplicas() (proposals []proposal) {
-	for i, entry := range slices.Backward(list(o.k["replicas"])) {
-		if o.setsReplicas() && o.names(mapping(entry)["name"]) {
-			proposals = append(proposals, o.edit("Editing replicas", func(k map[string]any) { mapping(list(k["replicas"])[i])["count"] = o.f.value }))
+	for i, entry := range slices.Backward(tree.List(o.k["replicas"])) {
+		if o.setsReplicas() && o.names(tree.Mapping(entry)["name"]) {
+			proposals = append(proposals, o.edit("Editing replicas", func(k map[string]any) { tree.Mapping(tree.List(k["replicas"])[i])["count"] = o.f.value }))
 		}
 	}
 	return proposals
@@ -203,7 +204,7 @@ func (a *attempt) overriddenByApplication(f owedField) *Stall {
 		return nil
 	}
 	var option string
-	image, _, _ := render.SplitImage(textOf(valueAt(object.Object, f.path)))
+	image, _, _ := render.SplitImage(tree.Text(tree.At(object.Object, f.path)))
 	if f.path[len(f.path)-1].Key == "image" && slices.ContainsFunc(options.Images, func(s string) bool { return strings.Contains(s, image) }) {
 		option = "images"
 	}

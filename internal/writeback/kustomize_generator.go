@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/glassgate/glassgate/internal/writeback/render"
+	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
 
 const generators = "configMapGenerator"
@@ -23,26 +24,26 @@ func (o overlay) dataKey() (string, bool) {
 func (o overlay) existingGenerator() []proposal {
 	key, ok := o.dataKey()
 	var edits, additions []proposal
-	for i, entry := range slices.Backward(list(o.k[generators])) {
-		generator := mapping(entry)
+	for i, entry := range slices.Backward(tree.List(o.k[generators])) {
+		generator := tree.Mapping(entry)
 		if !ok || !o.names(generator["name"]) {
 			continue
 		}
-		if at := slices.IndexFunc(list(generator["literals"]), func(l any) bool { return strings.HasPrefix(textOf(l), key+"=") }); at >= 0 {
+		if at := slices.IndexFunc(tree.List(generator["literals"]), func(l any) bool { return strings.HasPrefix(tree.Text(l), key+"=") }); at >= 0 {
 			edits = append(edits, o.editGenerator(i, "literals", func(items []any) []any {
-				return slices.Replace(items, at, at+1, o.literal(key, textOf(items[at]))...)
+				return slices.Replace(items, at, at+1, o.literal(key, tree.Text(items[at]))...)
 			}))
 		}
-		for at, item := range list(generator["files"]) {
-			file, found := o.generatorFile(textOf(item), key)
+		for at, item := range tree.List(generator["files"]) {
+			file, found := o.generatorFile(tree.Text(item), key)
 			if found && o.f.value != nil && o.owns(file) {
-				edits = append(edits, o.rewrite(file, func(string) string { return textOf(o.f.value) }))
+				edits = append(edits, o.rewrite(file, func(string) string { return tree.Text(o.f.value) }))
 			} else if found && o.f.value == nil {
 				edits = append(edits, o.editGenerator(i, "files", func(items []any) []any { return slices.Delete(items, at, at+1) }))
 			}
 		}
-		for _, item := range slices.Concat(list(generator["envs"]), []any{generator["env"]}) {
-			if file := o.source.Folder.Join(textOf(item)); o.owns(file) {
+		for _, item := range slices.Concat(tree.List(generator["envs"]), []any{generator["env"]}) {
+			if file := o.source.Folder.Join(tree.Text(item)); o.owns(file) {
 				edits = append(edits, o.rewrite(file, func(old string) string { return o.setVariable(old, key) }))
 			}
 		}
@@ -55,8 +56,8 @@ func (o overlay) existingGenerator() []proposal {
 
 func (o overlay) editGenerator(index int, key string, change func([]any) []any) proposal {
 	return o.edit("Editing "+generators, func(k map[string]any) {
-		generator := mapping(list(k[generators])[index])
-		if generator[key] = change(list(generator[key])); len(list(generator[key])) == 0 {
+		generator := tree.Mapping(tree.List(k[generators])[index])
+		if generator[key] = change(tree.List(generator[key])); len(tree.List(generator[key])) == 0 {
 			delete(generator, key)
 		}
 	})
@@ -68,7 +69,7 @@ func (o overlay) literal(key, old string) []any {
 	if o.f.value == nil {
 		return nil
 	}
-	value := textOf(o.f.value)
+	value := tree.Text(o.f.value)
 	if strings.HasPrefix(old, key+`="`) || strings.IndexAny(value, `"'`) == 0 {
 		value = `"` + value + `"`
 	}
@@ -105,13 +106,13 @@ func (o overlay) setVariable(content, key string) string {
 	case at != nil && o.f.value == nil:
 		return content[:at[0]] + content[at[1]:]
 	case at != nil:
-		return content[:at[4]] + textOf(o.f.value) + content[at[5]:]
+		return content[:at[4]] + tree.Text(o.f.value) + content[at[5]:]
 	case o.f.value == nil:
 		return content
 	case content != "" && !strings.HasSuffix(content, "\n"):
 		content += newline
 	}
-	return content + key + "=" + textOf(o.f.value) + newline
+	return content + key + "=" + tree.Text(o.f.value) + newline
 }
 
 // newGenerator lays a key over the ConfigMap of a base.
@@ -130,10 +131,10 @@ func (o overlay) newGenerator() []proposal {
 }
 
 func (o overlay) removeGenerator() (proposals []proposal) {
-	for i, entry := range list(o.k[generators]) {
-		if o.target.Generated && o.names(mapping(entry)["name"]) {
+	for i, entry := range tree.List(o.k[generators]) {
+		if o.target.Generated && o.names(tree.Mapping(entry)["name"]) {
 			proposals = append(proposals, o.edit("Editing "+generators, func(k map[string]any) {
-				k[generators] = slices.Delete(list(k[generators]), i, i+1)
+				k[generators] = slices.Delete(tree.List(k[generators]), i, i+1)
 			}))
 		}
 	}

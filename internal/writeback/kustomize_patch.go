@@ -9,6 +9,7 @@ import (
 
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
+	"github.com/glassgate/glassgate/internal/writeback/tree"
 	"github.com/glassgate/glassgate/internal/writeback/yamledit"
 )
 
@@ -27,10 +28,10 @@ type patch struct {
 func (o overlay) patches() []patch {
 	var found []patch
 	for _, key := range []string{"patchesStrategicMerge", "patches", "patchesJson6902"} {
-		for i, entry := range list(o.k[key]) {
-			target := mapping(mapping(entry)["target"])
+		for i, entry := range tree.List(o.k[key]) {
+			target := tree.Mapping(tree.Mapping(entry)["target"])
 			for _, p := range o.patchesIn(key, i, entry) {
-				if o.targets(target, mapping(p.value)) {
+				if o.targets(target, tree.Mapping(p.value)) {
 					found = append(found, p)
 				}
 			}
@@ -42,15 +43,15 @@ func (o overlay) patches() []patch {
 
 func (o overlay) targets(target, body map[string]any) bool {
 	if target == nil {
-		return body["kind"] == o.target.GetKind() && o.names(nameOf(body))
+		return body["kind"] == o.target.GetKind() && o.names(tree.Name(body))
 	}
-	name := textOf(target["name"])
+	name := tree.Text(target["name"])
 	return (target["kind"] == nil || target["kind"] == o.target.GetKind()) && (name == "" || o.names(name) || strings.ContainsAny(name, "*|(["))
 }
 
 // patchesIn reads an entry, which names a file or has the patch as text.
 func (o overlay) patchesIn(key string, index int, entry any) (found []patch) {
-	if file := o.source.Folder.Join(textOf(entry) + textOf(mapping(entry)["path"])); o.owns(file) {
+	if file := o.source.Folder.Join(tree.Text(entry) + tree.Text(tree.Mapping(entry)["path"])); o.owns(file) {
 		documents, _ := readDocuments(o.w, file) // It rendered, so only a document that Kustomize ignores can be bad.
 		for _, d := range documents {
 			found = append(found, patch{file.Path, d.value, func(value any) (render.Workspace, error) {
@@ -59,7 +60,7 @@ func (o overlay) patchesIn(key string, index int, entry any) (found []patch) {
 		}
 		return found
 	}
-	inline := textOf(entry) + textOf(mapping(entry)["patch"])
+	inline := tree.Text(entry) + tree.Text(tree.Mapping(entry)["patch"])
 	documents, _ := yamledit.Documents([]byte(inline))
 	for i, value := range documents {
 		found = append(found, patch{"a patch in " + o.file.Path, value, func(value any) (render.Workspace, error) {
@@ -68,10 +69,10 @@ func (o overlay) patchesIn(key string, index int, entry any) (found []patch) {
 				return o.w, err
 			}
 			return o.editIn(o.w, func(k map[string]any) {
-				if fields := mapping(list(k[key])[index]); fields != nil {
+				if fields := tree.Mapping(tree.List(k[key])[index]); fields != nil {
 					fields["patch"] = string(edited)
 				} else {
-					list(k[key])[index] = string(edited)
+					tree.List(k[key])[index] = string(edited)
 				}
 			})
 		}})
@@ -83,7 +84,7 @@ func (o overlay) patchesIn(key string, index int, entry any) (found []patch) {
 func (o overlay) existingPatches() (setting, others []proposal) {
 	for _, p := range o.patches() {
 		add := func(to *[]proposal, change func(any) (any, error)) {
-			if value, err := change(clone(p.value)); err == nil {
+			if value, err := change(tree.Clone(p.value)); err == nil {
 				*to = append(*to, proposal{"Editing " + p.name, func() (render.Workspace, error) { return p.save(value) }})
 			}
 		}
@@ -102,10 +103,10 @@ func (o overlay) existingPatches() (setting, others []proposal) {
 
 // editMergePatch changes a field that the patch has.
 func (o overlay) editMergePatch(value any) (any, error) {
-	if valueAt(mapping(value), o.f.path) == nil {
+	if tree.At(tree.Mapping(value), o.f.path) == nil {
 		return nil, errNotThere
 	}
-	return value, o.f.applyTo(mapping(value))
+	return value, o.f.applyTo(tree.Mapping(value))
 }
 
 // extendMergePatch adds the field to a strategic merge patch. Kustomize moves the
@@ -113,7 +114,7 @@ func (o overlay) editMergePatch(value any) (any, error) {
 // that come before them are named too.
 func (o overlay) extendMergePatch(inOrder bool) func(any) (any, error) {
 	return func(value any) (any, error) {
-		body, want := mapping(value), clone(o.target.Object)
+		body, want := tree.Mapping(value), tree.Clone(o.target.Object)
 		if o.f.value != nil {
 			_ = o.f.applyTo(want) // One that does not fit is a conflict, and was reported as that.
 		}
@@ -122,7 +123,7 @@ func (o overlay) extendMergePatch(inOrder bool) func(any) (any, error) {
 			if !step.IsItem() {
 				continue
 			}
-			items, added := withItem(list(valueAt(body, o.f.path[:i])), list(valueAt(want, o.f.path[:i])), step, inOrder)
+			items, added := withItem(tree.List(tree.At(body, o.f.path[:i])), tree.List(tree.At(want, o.f.path[:i])), step, inOrder)
 			if stubs += added; stubs > maxStubs {
 				return nil, errors.New("too many stubs")
 			}
@@ -131,11 +132,11 @@ func (o overlay) extendMergePatch(inOrder bool) func(any) (any, error) {
 			}
 		}
 		if last := o.f.path[len(o.f.path)-1]; o.f.value == nil && last.IsItem() {
-			removal := stub(valueAt(want, o.f.path), last)
+			removal := stub(tree.At(want, o.f.path), last)
 			removal["$patch"] = "delete"
 			return body, field.Set(body, o.f.path, removal, nil)
 		}
-		return body, field.Set(body, o.f.path, clone(o.f.value), nil)
+		return body, field.Set(body, o.f.path, tree.Clone(o.f.value), nil)
 	}
 }
 
@@ -165,7 +166,7 @@ func withItem(patched, full []any, step field.Step, inOrder bool) (result []any,
 func stub(item any, step field.Step) map[string]any {
 	fields := map[string]any{}
 	for _, key := range step.Item {
-		fields[key.Field] = mapping(item)[key.Field]
+		fields[key.Field] = tree.Mapping(item)[key.Field]
 	}
 	return fields
 }
@@ -180,7 +181,7 @@ func (o overlay) newMergePatch() (proposals []proposal) {
 		var body any = map[string]any{"apiVersion": o.target.GetAPIVersion(), "kind": o.target.GetKind(), "metadata": metadata}
 		var err error
 		if o.f.whole() {
-			mapping(body)["$patch"] = "delete"
+			tree.Mapping(body)["$patch"] = "delete"
 		} else if body, err = o.extendMergePatch(true)(body); err != nil {
 			return nil
 		}
@@ -227,7 +228,7 @@ func (o overlay) pointers() []string {
 	at := ""
 	for i, step := range o.f.path {
 		token := pointerEscapes.Replace(step.Key)
-		if items := list(valueAt(o.target.Object, o.f.path[:i])); step.IsItem() {
+		if items := tree.List(tree.At(o.target.Object, o.f.path[:i])); step.IsItem() {
 			token = "-"
 			if index := slices.IndexFunc(items, step.Matches); index >= 0 {
 				token = fmt.Sprint(index)
@@ -236,7 +237,7 @@ func (o overlay) pointers() []string {
 			}
 		}
 		at += "/" + token
-		if pointers = append(pointers, at); valueAt(o.target.Object, o.f.path[:i+1]) == nil {
+		if pointers = append(pointers, at); tree.At(o.target.Object, o.f.path[:i+1]) == nil {
 			break
 		}
 	}
@@ -245,16 +246,16 @@ func (o overlay) pointers() []string {
 
 // editOperation changes the operation of a JSON patch that sets the field, or something that holds it.
 func (o overlay) editOperation(value any) (any, error) {
-	operations, pointers := list(value), o.pointers()
+	operations, pointers := tree.List(value), o.pointers()
 	for i, item := range slices.Backward(operations) {
-		operation := mapping(item)
-		depth := slices.Index(pointers, textOf(operation["path"]))
-		if holder, appends := strings.CutSuffix(textOf(operation["path"]), "/-"); appends {
+		operation := tree.Mapping(item)
+		depth := slices.Index(pointers, tree.Text(operation["path"]))
+		if holder, appends := strings.CutSuffix(tree.Text(operation["path"]), "/-"); appends {
 			if depth = slices.Index(pointers, holder) + 1; depth == 0 || depth == len(o.f.path) || !o.f.path[depth].Matches(operation["value"]) {
 				continue
 			}
 		}
-		if depth < 0 || operation["op"] != "add" && operation["op"] != "replace" || valueAt(o.target.Object, o.f.path[:depth+1]) == nil {
+		if depth < 0 || operation["op"] != "add" && operation["op"] != "replace" || tree.At(o.target.Object, o.f.path[:depth+1]) == nil {
 			continue
 		}
 		if depth == len(o.f.path)-1 && o.f.value == nil {
@@ -271,9 +272,9 @@ func (o overlay) editOperation(value any) (any, error) {
 // so each is tested first: if the base is reordered, the build fails and does
 // not change the wrong one.
 func (o overlay) appendOperations(value any) (any, error) {
-	operations, pointers := list(value), o.pointers()
+	operations, pointers := tree.List(value), o.pointers()
 	for i, pointer := range pointers {
-		if item := mapping(valueAt(o.target.Object, o.f.path[:i+1])); o.f.path[i].IsItem() && item != nil {
+		if item := tree.Mapping(tree.At(o.target.Object, o.f.path[:i+1])); o.f.path[i].IsItem() && item != nil {
 			key := o.f.path[i].Item[0].Field
 			test := map[string]any{"op": "test", "path": pointer + "/" + pointerEscapes.Replace(key), "value": item[key]}
 			if !slices.ContainsFunc(operations, func(other any) bool { return field.Equal(other, test) }) {
@@ -281,14 +282,14 @@ func (o overlay) appendOperations(value any) (any, error) {
 			}
 		}
 	}
-	want := clone(o.target.Object)
+	want := tree.Clone(o.target.Object)
 	err := o.f.applyTo(want)
 	reached := o.f.path[:len(pointers)]
-	operation := map[string]any{"op": "add", "path": pointers[len(pointers)-1], "value": valueAt(want, reached)}
+	operation := map[string]any{"op": "add", "path": pointers[len(pointers)-1], "value": tree.At(want, reached)}
 	if o.f.value == nil {
 		operation["op"] = "remove"
 		delete(operation, "value")
-	} else if valueAt(o.target.Object, reached) != nil {
+	} else if tree.At(o.target.Object, reached) != nil {
 		operation["op"] = "replace"
 	}
 	return append(operations, operation), err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
+	"github.com/glassgate/glassgate/internal/writeback/tree"
 	"github.com/glassgate/glassgate/internal/writeback/yamledit"
 )
 
@@ -31,7 +32,7 @@ func readDocuments(w render.Workspace, file render.File) ([]document, error) {
 	}
 	documents := make([]document, len(values))
 	for i, value := range values {
-		documents[i] = document{file, i, clone(value)}
+		documents[i] = document{file, i, tree.Clone(value)}
 	}
 	return documents, nil
 }
@@ -55,17 +56,11 @@ func editMapping(w render.Workspace, file render.File, change func(map[string]an
 	if err != nil {
 		return w, err
 	}
-	fields = clone(fields)
+	fields = tree.Clone(fields)
 	if err := change(fields); err != nil {
 		return w, err
 	}
 	return document{file, index, fields}.write(w)
-}
-
-func nameOf(manifest map[string]any) string { return textOf(mapping(manifest["metadata"])["name"]) }
-
-func namespaceOf(manifest map[string]any) string {
-	return textOf(mapping(manifest["metadata"])["namespace"])
 }
 
 // declaration finds the manifest that a rendered object comes from. Kustomize
@@ -75,11 +70,11 @@ func declaration(w render.Workspace, o render.Object) (d document, manifest map[
 	best := -1
 	for _, candidate := range documents {
 		for _, m := range render.Manifests(candidate.value) {
-			fit := 2 * len(nameOf(m))
-			if namespaceOf(m) == o.GetNamespace() {
+			fit := 2 * len(tree.Name(m))
+			if tree.Namespace(m) == o.GetNamespace() {
 				fit++
 			}
-			if m["kind"] == o.GetKind() && strings.Contains(o.GetName(), nameOf(m)) && fit > best {
+			if m["kind"] == o.GetKind() && strings.Contains(o.GetName(), tree.Name(m)) && fit > best {
 				d, manifest, best = candidate, m, fit
 			}
 		}
@@ -134,10 +129,10 @@ func (a *attempt) editDeclaration(f owedField) proposal {
 func (d document) remove(w render.Workspace, manifest map[string]any) (render.Workspace, error) {
 	isIt := func(item any) bool { return field.Equal(item, manifest) }
 	if !isIt(d.value) {
-		if fields := mapping(d.value); fields != nil {
-			fields["items"] = slices.DeleteFunc(list(fields["items"]), isIt)
+		if fields := tree.Mapping(d.value); fields != nil {
+			fields["items"] = slices.DeleteFunc(tree.List(fields["items"]), isIt)
 		} else {
-			d.value = slices.DeleteFunc(list(d.value), isIt)
+			d.value = slices.DeleteFunc(tree.List(d.value), isIt)
 		}
 		return d.write(w)
 	}
@@ -150,10 +145,10 @@ func (d document) remove(w render.Workspace, manifest map[string]any) (render.Wo
 
 // newManifest is a created object. It leaves out the namespace if its neighbours do.
 func (a *attempt) newManifest(f owedField) map[string]any {
-	manifest, namespace := clone(mapping(f.value)), a.change.Object.Namespace
+	manifest, namespace := tree.Clone(tree.Mapping(f.value)), a.change.Object.Namespace
 	named := slices.ContainsFunc(a.at.objects, func(o render.Object) bool { return o.GetNamespace() == namespace })
 	if !named && namespace == a.source.Namespace && len(a.at.objects) > 0 {
-		delete(mapping(manifest["metadata"]), "namespace")
+		delete(tree.Mapping(manifest["metadata"]), "namespace")
 	}
 	return manifest
 }

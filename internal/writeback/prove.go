@@ -12,6 +12,7 @@ import (
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
+	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
 
 // proof is the comparison of the renders before and after an edit.
@@ -104,7 +105,7 @@ func (p *proof) compare(s *source, c, debt Change, was, is render.Object) {
 	if was.GetAPIVersion() != is.GetAPIVersion() {
 		p.effects = append(p.effects, "the apiVersion of "+id.String())
 	}
-	before, after := clone(was.Object), clone(is.Object)
+	before, after := tree.Clone(was.Object), tree.Clone(is.Object)
 	paid := slices.DeleteFunc(slices.Clone(debt.fields), func(f owedField) bool { return f.whole() || !f.paid(is.Object) })
 	for _, f := range paid {
 		if !f.paid(was.Object) && s.misplaced(debt, f, was.Object, is.Object) {
@@ -132,7 +133,7 @@ func (s *source) isRandom(id identity, path string) bool {
 func leftOver(d v1alpha1.FieldChange, paid []owedField) bool {
 	before, _ := field.Decode(d.Old)
 	after, _ := field.Decode(d.New)
-	return !d.Redacted && hollow(before) && hollow(after) &&
+	return !d.Redacted && tree.IsEmpty(before) && tree.IsEmpty(after) &&
 		slices.ContainsFunc(paid, func(f owedField) bool { return field.Under(f.Path, d.Path) })
 }
 
@@ -153,8 +154,8 @@ func (s *source) misplaced(debt Change, f owedField, was, is map[string]any) boo
 	if !f.path[last].IsItem() || f.value == nil {
 		return false
 	}
-	holder, want := f.path[:last], clone(was)
-	items := list(valueAt(is, holder))
+	holder, want := f.path[:last], tree.Clone(was)
+	items := tree.List(tree.At(is, holder))
 	if s.Kind == render.Helm && slices.Contains(unorderedLists, holder[last-1].Key) && !mentions(items, f.path[last]) {
 		return false
 	}
@@ -168,7 +169,7 @@ func (s *source) misplaced(debt Change, f owedField, was, is map[string]any) boo
 // mentions tells whether a variable uses another, or is used by another, as $(NAME).
 func mentions(variables []any, step field.Step) bool {
 	return slices.ContainsFunc(variables, func(item any) bool {
-		value := textOf(mapping(item)["value"])
+		value := tree.Text(tree.Mapping(item)["value"])
 		return strings.Contains(value, "$("+step.Item[0].Value+")") || step.Matches(item) && strings.Contains(value, "$(")
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
+	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
 
 // source is a resolved source, and what it renders with the edits so far.
@@ -139,9 +140,9 @@ func (s *source) secrets() []string {
 			continue
 		}
 		for _, key := range []string{"data", "stringData"} {
-			for _, value := range mapping(o.Object[key]) {
-				decoded, _ := base64.StdEncoding.DecodeString(textOf(value))
-				lines = slices.AppendSeq(lines, strings.Lines(textOf(value)+"\n"+string(decoded)))
+			for _, value := range tree.Mapping(o.Object[key]) {
+				decoded, _ := base64.StdEncoding.DecodeString(tree.Text(value))
+				lines = slices.AppendSeq(lines, strings.Lines(tree.Text(value)+"\n"+string(decoded)))
 			}
 		}
 	}

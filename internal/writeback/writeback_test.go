@@ -16,6 +16,7 @@ import (
 	"github.com/glassgate/glassgate/hack/toolset"
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/render"
+	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
 
 // example is an emergency in one of the repositories in testdata.
@@ -53,9 +54,9 @@ func unpack(t *testing.T, name string) string {
 }
 
 func withValues(object map[string]any, values string) map[string]any {
-	object, fields := clone(object), parse(values)
+	object, fields := tree.Clone(object), parse(values)
 	for _, path := range slices.Sorted(maps.Keys(fields)) {
-		must(0, field{path: must(field.Parse(path)), value: fields[path]}.applyTo(object))
+		must(0, owedField{path: must(field.Parse(path)), value: fields[path]}.applyTo(object))
 	}
 	return object
 }
