@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/writeback/edit"
+	"github.com/glassgate/glassgate/internal/writeback/kustomize"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
@@ -23,16 +25,17 @@ type attempt struct {
 	adviceOnly bool
 }
 
-// proposal is an edit to try.
-type proposal struct {
-	// what completes "… would also change": "Setting image.tag".
-	what string
-	// make returns the edited workspace. It is not called until the proposal's turn.
-	make func() (render.Workspace, error)
-}
-
 func (a *attempt) object() render.Object { return a.at.object(a.change.Object) }
 func (a *attempt) done() bool            { return len(a.source.unpaid(a.change, a.at)) == 0 }
+
+// goal is all that a proposer is told.
+func (a *attempt) goal(f owedField) edit.Goal {
+	ref := a.change.Object
+	return edit.Goal{
+		Source: a.source.Source, Workspace: a.at.workspace, Objects: a.at.objects,
+		Ref: ref, Target: a.object(), Stem: Slug(ref.Kind+"-"+render.WithoutHash(ref.Name), 100), Field: f.Field,
+	}
+}
 
 func (a *attempt) search(ctx context.Context) error {
 	if a.source.Kind == render.Helm {
@@ -41,17 +44,18 @@ func (a *attempt) search(ctx context.Context) error {
 	if locked := a.Locked[a.source.Folder.Repo]; locked != nil {
 		return locked
 	}
-	propose := a.proposePlain
+	propose := edit.Plain
 	if a.source.Kind == render.Kustomize {
-		propose = a.proposeKustomize
+		propose = kustomize.Propose
 	}
 	return a.eachField(func(f owedField) error {
-		proposals, err := propose(f)
+		proposals, err := propose(a.goal(f))
 		if err != nil || a.tryAll(ctx, proposals) {
 			return err
 		}
-		if overridden := a.overriddenByApplication(f); overridden != nil {
-			return overridden
+		if option := kustomize.Override(a.goal(f), a.nearest == nil); option != "" {
+			return stall(SetInApplication, "The Application's kustomize.%s wins over the repository. Make %s %s there, or in its .argocd-source file.",
+				option, f.Path, field.DescribeNew(f.FieldChange))
 		}
 		return a.failure(f)
 	})
@@ -68,15 +72,15 @@ func (a *attempt) eachField(pay func(owedField) error) error {
 	return nil
 }
 
-func (a *attempt) tryAll(ctx context.Context, proposals []proposal) bool {
-	return slices.ContainsFunc(proposals, func(p proposal) bool { return ctx.Err() == nil && a.try(ctx, p) })
+func (a *attempt) tryAll(ctx context.Context, proposals []edit.Proposal) bool {
+	return slices.ContainsFunc(proposals, func(p edit.Proposal) bool { return ctx.Err() == nil && a.try(ctx, p) })
 }
 
 // try takes a proposal if it is allowed and proved.
-func (a *attempt) try(ctx context.Context, p proposal) bool {
-	edited, err := p.make()
+func (a *attempt) try(ctx context.Context, p edit.Proposal) bool {
+	edited, err := p.Make()
 	if err != nil {
-		a.refuse(stall(NoProvableEdit, "%s failed: %s.", p.what, brief(err)))
+		a.refuse(stall(NoProvableEdit, "%s failed: %s.", p.What, brief(err)))
 		return false
 	}
 	files := changedFiles(a.at.workspace, edited)
@@ -90,18 +94,18 @@ func (a *attempt) try(ctx context.Context, p proposal) bool {
 	}
 	next, err := a.source.render(ctx, a.renderer, edited)
 	if err != nil {
-		a.refuse(stall(NoProvableEdit, "After %s the source does not render: %s.", lowerFirst(p.what), brief(err)))
+		a.refuse(stall(NoProvableEdit, "After %s the source does not render: %s.", lowerFirst(p.What), brief(err)))
 		return false
 	}
 	proof := a.source.prove(a.change, a.Changes, a.at, next)
 	if !proof.progress {
 		if f := a.source.unpaid(a.change, a.at)[0]; f.shuffled(next.object(a.change.Object).Object) && !f.shuffled(a.object().Object) {
-			a.refuse(stall(SideEffects, "%s gives %s what is live, but in another order or layout.", p.what, f.Path))
+			a.refuse(stall(SideEffects, "%s gives %s what is live, but in another order or layout.", p.What, f.Path))
 		}
 		return false
 	}
 	if len(proof.effects) > 0 {
-		a.refuse(stall(SideEffects, "%s would also change %s.", p.what, some(proof.effects)))
+		a.refuse(stall(SideEffects, "%s would also change %s.", p.What, some(proof.effects)))
 		return false
 	}
 	for _, file := range files {
@@ -132,10 +136,10 @@ func (a *attempt) failure(f owedField) *Stall {
 		return a.nearest
 	}
 	goal := "the source render " + f.Path + " as it is live"
-	if f.whole() {
+	if f.Whole() {
 		goal = "the source render " + a.change.Object.String()
 	}
-	if f.whole() && a.change.deletes() {
+	if f.Whole() && a.change.deletes() {
 		goal = "the source leave out " + a.change.Object.String()
 	}
 	what := "No edit was found that makes " + goal + "."
@@ -156,15 +160,15 @@ func (a *attempt) checkGit() error {
 	}
 	for _, f := range a.source.unpaid(a.change, a.at) {
 		switch {
-		case f.whole():
+		case f.Whole():
 			return stall(Conflict, "Git has a %s too, which differs from the live one.", ref)
-		case ref.Version != "" && object.GroupVersionKind().Version != ref.Version && tree.At(object.Object, f.path[:min(2, len(f.path))]) == nil:
+		case ref.Version != "" && object.GroupVersionKind().Version != ref.Version && tree.At(object.Object, f.Steps[:min(2, len(f.Steps))]) == nil:
 			return stall(NoProvableEdit, "%s was changed at version %s, and Git declares it at %s.", ref, ref.Version, object.GroupVersionKind().Version)
 		case a.source.isRandom(identify(object), f.Path):
 			return stall(NoProvableEdit, "The chart renders %s differently each time.", f.Path)
 		case f.conflicts(object.Object):
 			return stall(Conflict, "Git has moved: %s was %s before the emergency and is %s live, but the source renders %s.",
-				f.Path, field.DescribeOld(f.FieldChange), field.DescribeNew(f.FieldChange), tree.Describe(tree.At(object.Object, f.path)))
+				f.Path, field.DescribeOld(f.FieldChange), field.DescribeNew(f.FieldChange), tree.Describe(tree.At(object.Object, f.Steps)))
 		}
 	}
 	return nil

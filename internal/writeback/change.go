@@ -7,6 +7,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/writeback/edit"
 	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
 
@@ -28,11 +29,7 @@ type Change struct {
 
 // owedField is one thing to pay.
 type owedField struct {
-	v1alpha1.FieldChange
-	// path is empty for the whole object.
-	path field.Path
-	// value is what to write, or nil to remove the field.
-	value any
+	edit.Field
 	// parts are the fields of a created object.
 	parts []v1alpha1.FieldChange
 }
@@ -47,13 +44,13 @@ func NeedsLive(debt *v1alpha1.Debt) bool {
 func ChangeOf(debt *v1alpha1.Debt, live map[string]any) Change {
 	c := Change{Object: debt.Spec.Object, Operation: debt.Status.Operation}
 	for _, owed := range debt.Status.Fields {
-		f := owedField{FieldChange: owed.FieldChange}
+		f := owedField{Field: edit.Field{FieldChange: owed.FieldChange}}
 		var err error
-		if f.path, err = field.Parse(f.Path); err == nil && f.NewDigest != "" && field.IsNew(f.FieldChange, tree.At(live, f.path)) {
-			f.New, f.NewDigest = field.Encode(tree.At(live, f.path)), ""
+		if f.Steps, err = field.Parse(f.Path); err == nil && f.NewDigest != "" && field.IsNew(f.FieldChange, tree.At(live, f.Steps)) {
+			f.New, f.NewDigest = field.Encode(tree.At(live, f.Steps)), ""
 		}
 		if err == nil && f.Operation != v1alpha1.OperationDelete {
-			f.value, err = field.Decode(f.New)
+			f.Value, err = field.Decode(f.New)
 		}
 		if err != nil {
 			c.unknown = f.Path
@@ -64,7 +61,7 @@ func ChangeOf(debt *v1alpha1.Debt, live map[string]any) Change {
 	case c.deletes():
 		c.fields = []owedField{{}}
 	case c.creates():
-		c.fields = []owedField{{value: c.manifest(), parts: c.Fields}}
+		c.fields = []owedField{{Field: edit.Field{Value: c.manifest()}, parts: c.Fields}}
 	}
 	return c
 }
@@ -91,7 +88,7 @@ func (c Change) manifest() map[string]any {
 	}
 	manifest := map[string]any{"apiVersion": c.Object.GroupVersionKind().GroupVersion().String(), "kind": c.Object.Kind, "metadata": metadata}
 	for _, f := range c.fields {
-		_ = f.applyTo(manifest) // What does not fit stays unpaid, so the proof fails.
+		_ = f.ApplyTo(manifest) // What does not fit stays unpaid, so the proof fails.
 	}
 	live := tree.Clone(manifest)
 	for _, key := range slices.Collect(maps.Keys(manifest)) {
@@ -109,13 +106,13 @@ func (c Change) manifest() map[string]any {
 func (c Change) cleaned(manifest map[string]any) Change {
 	c.fields = slices.Clone(c.fields)
 	for i, f := range c.fields {
-		if f.whole() || f.value == nil || tree.IsScalar(f.value) {
+		if f.Whole() || f.Value == nil || tree.IsScalar(f.Value) {
 			continue
 		}
-		if edited := tree.Clone(manifest); f.applyTo(edited) == nil {
+		if edited := tree.Clone(manifest); f.ApplyTo(edited) == nil {
 			live := tree.Clone(edited)
-			c.fields[i].value = tree.At(edited, f.path)
-			dropDefaults(c.fields[i].value, func() bool { return field.Agrees(live, edited, f.path) })
+			c.fields[i].Value = tree.At(edited, f.Steps)
+			dropDefaults(c.fields[i].Value, func() bool { return field.Agrees(live, edited, f.Steps) })
 		}
 	}
 	return c
@@ -145,11 +142,9 @@ func dropDefaults(value any, same func() bool) {
 	}
 }
 
-func (f owedField) whole() bool { return len(f.path) == 0 }
-
 // paid is decided as the controller decides it, so what is written will settle the debt.
 func (f owedField) paid(manifest map[string]any) bool {
-	if f.whole() {
+	if f.Whole() {
 		return field.Pays(v1alpha1.OperationCreate, f.parts, manifest)
 	}
 	return field.Compare(f.FieldChange, manifest) == field.Paid
@@ -158,30 +153,22 @@ func (f owedField) paid(manifest map[string]any) bool {
 // conflicts tells whether a manifest that has not paid the field has moved from
 // the old value: to another, or by dropping the field or what held it.
 func (f owedField) conflicts(manifest map[string]any) bool {
-	if field.Compare(f.FieldChange, manifest) == field.ThirdValue || f.applyTo(tree.Clone(manifest)) != nil {
+	if field.Compare(f.FieldChange, manifest) == field.ThirdValue || f.ApplyTo(tree.Clone(manifest)) != nil {
 		return true
 	}
 	// The old value of a custom resource's field may be a default of its schema.
 	group, _, grouped := strings.Cut(tree.Text(manifest["apiVersion"]), "/")
 	builtIn := !grouped || !strings.Contains(group, ".") || group == "networking.k8s.io"
-	return builtIn && f.Operation == v1alpha1.OperationUpdate && tree.At(manifest, f.path) == nil &&
+	return builtIn && f.Operation == v1alpha1.OperationUpdate && tree.At(manifest, f.Steps) == nil &&
 		field.Compare(field.Reverse(f.FieldChange), manifest) != field.Paid
 }
 
 // shuffled tells whether a manifest has the same items of a list, or the same
 // settings of a configuration file, in whatever order.
 func (f owedField) shuffled(manifest map[string]any) bool {
-	if want := tree.Settings(f.value); want != nil {
-		return field.Equal(want, tree.Settings(tree.At(manifest, f.path)))
+	if want := tree.Settings(f.Value); want != nil {
+		return field.Equal(want, tree.Settings(tree.At(manifest, f.Steps)))
 	}
-	want, got := tree.List(f.value), tree.List(tree.At(manifest, f.path))
+	want, got := tree.List(f.Value), tree.List(tree.At(manifest, f.Steps))
 	return len(want) > 0 && len(want) == len(got) && !slices.ContainsFunc(want, func(item any) bool { return !tree.Has(got, item) })
-}
-
-func (f owedField) applyTo(manifest map[string]any) error {
-	if f.value == nil {
-		field.Remove(manifest, f.path)
-		return nil
-	}
-	return field.Set(manifest, f.path, tree.Clone(f.value), f.Index)
 }

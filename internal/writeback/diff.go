@@ -53,7 +53,7 @@ func (c Change) Owed() string {
 		return "- " + c.Object.String() + "\n"
 	}
 	if c.creates() && c.check() == nil {
-		return signed("+", asYAML(c.fields[0].value))
+		return signed("+", asYAML(c.fields[0].Value))
 	}
 	var diff strings.Builder
 	for _, f := range c.Fields {

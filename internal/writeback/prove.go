@@ -106,13 +106,13 @@ func (p *proof) compare(s *source, c, debt Change, was, is render.Object) {
 		p.effects = append(p.effects, "the apiVersion of "+id.String())
 	}
 	before, after := tree.Clone(was.Object), tree.Clone(is.Object)
-	paid := slices.DeleteFunc(slices.Clone(debt.fields), func(f owedField) bool { return f.whole() || !f.paid(is.Object) })
+	paid := slices.DeleteFunc(slices.Clone(debt.fields), func(f owedField) bool { return f.Whole() || !f.paid(is.Object) })
 	for _, f := range paid {
 		if !f.paid(was.Object) && s.misplaced(debt, f, was.Object, is.Object) {
-			p.effects = append(p.effects, fmt.Sprintf("the order of %s in %s", f.path[:len(f.path)-1], id))
+			p.effects = append(p.effects, fmt.Sprintf("the order of %s in %s", f.Steps[:len(f.Steps)-1], id))
 		}
-		field.Remove(before, f.path)
-		field.Remove(after, f.path)
+		field.Remove(before, f.Steps)
+		field.Remove(after, f.Steps)
 	}
 	for _, d := range field.Diff(before, after) {
 		switch {
@@ -150,17 +150,17 @@ var unorderedLists = []string{"env", "volumes", "volumeMounts", "ports", "imageP
 // misplaced tells whether a list item is not where it is live. A chart decides
 // where its extra items go, which is accepted where the order means nothing.
 func (s *source) misplaced(debt Change, f owedField, was, is map[string]any) bool {
-	last := len(f.path) - 1
-	if !f.path[last].IsItem() || f.value == nil {
+	last := len(f.Steps) - 1
+	if !f.Steps[last].IsItem() || f.Value == nil {
 		return false
 	}
-	holder, want := f.path[:last], tree.Clone(was)
+	holder, want := f.Steps[:last], tree.Clone(was)
 	items := tree.List(tree.At(is, holder))
-	if s.Kind == render.Helm && slices.Contains(unorderedLists, holder[last-1].Key) && !mentions(items, f.path[last]) {
+	if s.Kind == render.Helm && slices.Contains(unorderedLists, holder[last-1].Key) && !mentions(items, f.Steps[last]) {
 		return false
 	}
 	for _, other := range debt.fields {
-		_ = other.applyTo(want) // One that does not fit is a conflict, and was reported as that.
+		_ = other.ApplyTo(want) // One that does not fit is a conflict, and was reported as that.
 	}
 	// Diff gives a list as one value only if the items that both have are in another order.
 	return slices.ContainsFunc(field.Diff(is, want), func(d v1alpha1.FieldChange) bool { return d.Path == holder.String() })

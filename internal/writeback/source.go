@@ -3,7 +3,6 @@ package writeback
 import (
 	"context"
 	"encoding/base64"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -39,18 +38,8 @@ func (id identity) String() string {
 	return v1alpha1.ObjectReference{APIGroup: id.group, Kind: id.kind, Name: id.name}.String()
 }
 
-// hashSuffix is what Kustomize adds to a generated name. It changes with the content.
-var hashSuffix = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
-
-func stableName(o render.Object, name string) string {
-	if o.Generated {
-		return hashSuffix.ReplaceAllString(name, "")
-	}
-	return name
-}
-
 func identify(o render.Object) identity {
-	return identity{o.GroupVersionKind().Group, o.GetKind(), o.GetNamespace(), stableName(o, o.GetName())}
+	return identity{o.GroupVersionKind().Group, o.GetKind(), o.GetNamespace(), o.StableName(o.GetName())}
 }
 
 // find returns the objects that could be the live one. One that names its
@@ -59,7 +48,7 @@ func (v view) find(ref v1alpha1.ObjectReference) []render.Object {
 	var exact, loose []render.Object
 	for _, o := range v.objects {
 		switch id := identify(o); {
-		case id.group != ref.APIGroup || id.kind != ref.Kind || id.name != stableName(o, ref.Name):
+		case id.group != ref.APIGroup || id.kind != ref.Kind || id.name != o.StableName(ref.Name):
 		case id.namespace == ref.Namespace || ref.Namespace == "":
 			exact = append(exact, o)
 		case id.namespace == "":

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -252,4 +253,12 @@ func stallOf(err error) *Stall {
 		return stall(UnsupportedSource, "The source cannot be rendered safely: %v.", err)
 	}
 	return stall(RenderFailed, "The source does not render: %s.", strings.TrimSuffix(brief(err), "."))
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// Slug cuts text down to what is safe in the name of any file or branch.
+func Slug(text string, limit int) string {
+	slug := strings.Trim(notInName.ReplaceAllString(strings.ToLower(text), "-"), "-")
+	return strings.TrimRight(slug[:min(len(slug), limit)], "-")
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/hack/toolset"
 	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/writeback/edit"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
@@ -56,7 +57,7 @@ func unpack(t *testing.T, name string) string {
 func withValues(object map[string]any, values string) map[string]any {
 	object, fields := tree.Clone(object), parse(values)
 	for _, path := range slices.Sorted(maps.Keys(fields)) {
-		must(0, owedField{path: must(field.Parse(path)), value: fields[path]}.applyTo(object))
+		must(0, edit.Field{Steps: must(field.Parse(path)), Value: fields[path]}.ApplyTo(object))
 	}
 	return object
 }
@@ -221,7 +222,7 @@ func TestLargeValuesComeFromTheLiveObject(t *testing.T) {
 	debt := &v1alpha1.Debt{Status: v1alpha1.DebtStatus{Operation: v1alpha1.OperationUpdate, Fields: []v1alpha1.OwedField{
 		{FieldChange: v1alpha1.FieldChange{Path: "data.big", Operation: v1alpha1.OperationCreate, NewDigest: field.Digest("recorded")}},
 	}}}
-	if c := ChangeOf(debt, parse("data: {big: recorded}")); !NeedsLive(debt) || c.check() != nil || c.fields[0].value != "recorded" {
+	if c := ChangeOf(debt, parse("data: {big: recorded}")); !NeedsLive(debt) || c.check() != nil || c.fields[0].Value != "recorded" {
 		t.Errorf("got %+v", c)
 	}
 	if err := ChangeOf(debt, parse("data: {big: other}")).check(); stallOf(err).Reason != ValueUnknown {

@@ -1,4 +1,4 @@
-package writeback
+package helm
 
 import (
 	"context"
@@ -67,17 +67,17 @@ func (p *prober) render(ctx context.Context, batch []assignment) bool {
 	batch = slices.SortedStableFunc(slices.Values(batch), func(a, b assignment) int { return len(a.path) - len(b.path) })
 	top := map[string]any{}
 	override(top, p.values, guess{set: batch}.applyTo(p.values), true)
-	s, options := p.source.Source, *p.source.Helm
+	s, options := p.Source, *p.Source.Helm
 	s.Helm, options.SkipSchemaValidation = &options, true
 	s.ValueFiles = append(slices.Clone(s.ValueFiles), probeValues)
-	objects, err := p.renderer.Render(ctx, p.at.workspace.With(probeValues, field.Encode(top).Raw), s)
+	objects, err := p.renderer.Render(ctx, p.Workspace.With(probeValues, field.Encode(top).Raw), s)
 	if err != nil {
 		return false
 	}
 	// A marker may have renamed the object, so it is known by its template.
 	var seen string
 	for _, o := range objects {
-		if target := p.object(); target.Object == nil || o.File == target.File && o.GetKind() == target.GetKind() {
+		if target := p.Target; target.Object == nil || o.File == target.File && o.GetKind() == target.GetKind() {
 			seen += string(field.Encode(o.Object).Raw)
 		}
 	}
@@ -90,7 +90,7 @@ func (p *prober) render(ctx context.Context, batch []assignment) bool {
 	return true
 }
 
-var probeValues = render.File{Repo: topValues.Repo, Path: "markers"}
+var probeValues = render.File{Repo: TopValues.Repo, Path: "markers"}
 
 // mark returns the new value with a marker in the first scalar that it changes.
 // A removal or a switch has no room for one.

@@ -1,4 +1,6 @@
-package writeback
+// Package kustomize proposes edits to a kustomization, narrowest first. It
+// proves nothing: its caller renders each proposal.
+package kustomize
 
 import (
 	"errors"
@@ -6,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/writeback/edit"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
@@ -14,26 +16,24 @@ import (
 // overlay proposes edits to one kustomization and the files in its folder.
 // Nothing outside that folder is ever edited.
 type overlay struct {
-	*attempt
-	w    render.Workspace
+	edit.Goal
 	file render.File
 	// k is the kustomization. It is only read.
-	k      map[string]any
-	target render.Object
-	f      owedField
+	k map[string]any
 }
 
-func (a *attempt) proposeKustomize(f owedField) ([]proposal, error) {
-	o := overlay{attempt: a, w: a.at.workspace, target: a.object(), f: f}
-	o.file, _ = render.Kustomization(o.w, a.source.Folder)
+// Propose returns the edits that might reach a goal.
+func Propose(goal edit.Goal) ([]edit.Proposal, error) {
+	o := overlay{Goal: goal}
+	o.file, _ = render.Kustomization(o.Workspace, o.Source.Folder)
 	var err error
-	if o.k, _, err = render.ReadMapping(o.w, o.file); err != nil {
+	if o.k, _, err = render.ReadMapping(o.Workspace, o.file); err != nil {
 		return nil, err
 	}
 	switch {
-	case a.change.creates():
+	case o.Creates():
 		return o.addResource(), nil
-	case a.change.deletes():
+	case o.Deletes():
 		return slices.Concat(o.removeResource(), o.removeGenerator(), o.newMergePatch()), nil
 	}
 	// images and replicas win over patches, and a patch over a manifest.
@@ -45,12 +45,12 @@ func (a *attempt) proposeKustomize(f owedField) ([]proposal, error) {
 }
 
 // edit proposes a change to the kustomization.
-func (o overlay) edit(what string, change func(k map[string]any)) proposal {
-	return proposal{what + " in " + o.file.Path, func() (render.Workspace, error) { return o.editIn(o.w, change) }}
+func (o overlay) edit(what string, change func(k map[string]any)) edit.Proposal {
+	return edit.Proposal{What: what + " in " + o.file.Path, Make: func() (render.Workspace, error) { return o.editIn(o.Workspace, change) }}
 }
 
 func (o overlay) editIn(w render.Workspace, change func(k map[string]any)) (render.Workspace, error) {
-	return editMapping(w, o.file, func(k map[string]any) error {
+	return edit.Mapping(w, o.file, func(k map[string]any) error {
 		change(k)
 		return nil
 	})
@@ -61,32 +61,32 @@ func appendTo(key string, entry any) func(map[string]any) {
 }
 
 func (o overlay) owns(file render.File) bool {
-	file, err := o.w.Resolve(file)
-	return err == nil && file.Within(o.source.Folder) && !o.w.IsFolder(file) && o.w.Exists(file)
+	file, err := o.Workspace.Resolve(file)
+	return err == nil && file.Within(o.Source.Folder) && !o.Workspace.IsFolder(file) && o.Workspace.Exists(file)
 }
 
-func (o overlay) ownManifest() []proposal {
-	if o.target.Generated || !o.owns(o.target.File) {
+func (o overlay) ownManifest() []edit.Proposal {
+	if o.Target.Generated || !o.owns(o.Target.File) {
 		return nil
 	}
-	return []proposal{o.editDeclaration(o.f)}
+	return []edit.Proposal{o.EditDeclaration()}
 }
 
 // declared returns the names by which a patch can know the object: the one in
 // its manifest, and the one that it has before this overlay's prefix and suffix.
 func (o overlay) declared() (names []string, namespace string) {
-	if _, manifest, err := declaration(o.w, o.target); err == nil && !o.target.Generated {
+	if _, manifest, err := edit.Declaration(o.Workspace, o.Target); err == nil && !o.Target.Generated {
 		names, namespace = []string{tree.Name(manifest)}, tree.Namespace(manifest)
 	}
-	return slices.Compact(append(names, o.bareName(identify(o.target).name))), namespace
+	return slices.Compact(append(names, o.bareName(o.Target.StableName(o.Target.GetName())))), namespace
 }
 
 func (o overlay) bareName(name string) string {
 	prefix, suffix := tree.Text(o.k["namePrefix"]), tree.Text(o.k["nameSuffix"])
-	if options := o.source.Kustomize; options != nil && options.NamePrefix != "" {
+	if options := o.Source.Kustomize; options != nil && options.NamePrefix != "" {
 		prefix = options.NamePrefix
 	}
-	if options := o.source.Kustomize; options != nil && options.NameSuffix != "" {
+	if options := o.Source.Kustomize; options != nil && options.NameSuffix != "" {
 		suffix = options.NameSuffix
 	}
 	return strings.TrimSuffix(strings.TrimPrefix(name, prefix), suffix)
@@ -94,19 +94,19 @@ func (o overlay) bareName(name string) string {
 
 // names tells whether a name in the kustomization can mean the object.
 func (o overlay) names(name any) bool {
-	return tree.Text(name) != "" && strings.Contains(o.target.GetName(), tree.Text(name))
+	return tree.Text(name) != "" && strings.Contains(o.Target.GetName(), tree.Text(name))
 }
 
-func (o overlay) addResource() []proposal {
-	manifest := o.newManifest(o.f)
+func (o overlay) addResource() []edit.Proposal {
+	manifest := o.NewManifest()
 	metadata := tree.Mapping(manifest["metadata"])
 	metadata["name"] = o.bareName(tree.Name(manifest))
 	if o.k["namespace"] != nil {
 		delete(metadata, "namespace")
 	}
-	file := o.freeFile(o.source.Folder, "")
-	return []proposal{{"Adding " + file.Path, func() (render.Workspace, error) {
-		w, err := addFile(o.w, file, manifest)
+	file := o.FreeFile(o.Source.Folder, "")
+	return []edit.Proposal{{What: "Adding " + file.Path, Make: func() (render.Workspace, error) {
+		w, err := edit.AddFile(o.Workspace, file, manifest)
 		if err != nil {
 			return w, err
 		}
@@ -114,19 +114,19 @@ func (o overlay) addResource() []proposal {
 	}}}
 }
 
-func (o overlay) removeResource() []proposal {
+func (o overlay) removeResource() []edit.Proposal {
 	if o.ownManifest() == nil {
 		return nil
 	}
-	removal := o.editDeclaration(o.f)
-	return []proposal{{removal.what, func() (render.Workspace, error) {
-		w, err := removal.make()
-		if err != nil || w.Exists(o.target.File) {
+	removal := o.EditDeclaration()
+	return []edit.Proposal{{What: removal.What, Make: func() (render.Workspace, error) {
+		w, err := removal.Make()
+		if err != nil || w.Exists(o.Target.File) {
 			return w, err
 		}
 		return o.editIn(w, func(k map[string]any) {
 			k["resources"] = slices.DeleteFunc(tree.List(k["resources"]), func(entry any) bool {
-				return o.source.Folder.Join(tree.Text(entry)) == o.target.File
+				return o.Source.Folder.Join(tree.Text(entry)) == o.Target.File
 			})
 		})
 	}}}
@@ -134,9 +134,9 @@ func (o overlay) removeResource() []proposal {
 
 // images returns the image in Git and the live one, if the field is an image.
 func (o overlay) images() (was, is string, ok bool) {
-	was, _ = tree.At(o.target.Object, o.f.path).(string)
-	is, _ = o.f.value.(string)
-	return was, is, o.f.path[len(o.f.path)-1].Key == "image" && was != "" && is != ""
+	was, _ = tree.At(o.Target.Object, o.Field.Steps).(string)
+	is, _ = o.Field.Value.(string)
+	return was, is, o.Field.Steps[len(o.Field.Steps)-1].Key == "image" && was != "" && is != ""
 }
 
 func setImage(entry map[string]any, was, is string) {
@@ -156,7 +156,7 @@ func setImage(entry map[string]any, was, is string) {
 	}
 }
 
-func (o overlay) existingImages() (proposals []proposal) {
+func (o overlay) existingImages() (proposals []edit.Proposal) {
 	was, is, ok := o.images()
 	name, _, _ := render.SplitImage(was)
 	for i, entry := range slices.Backward(tree.List(o.k["images"])) {
@@ -167,7 +167,7 @@ func (o overlay) existingImages() (proposals []proposal) {
 	return proposals
 }
 
-func (o overlay) newImages() []proposal {
+func (o overlay) newImages() []edit.Proposal {
 	was, is, ok := o.images()
 	if !ok || o.existingImages() != nil {
 		return nil
@@ -175,37 +175,38 @@ func (o overlay) newImages() []proposal {
 	name, _, _ := render.SplitImage(was)
 	entry := map[string]any{"name": name}
 	setImage(entry, was, is)
-	return []proposal{o.edit("Adding to images", appendTo("images", entry))}
+	return []edit.Proposal{o.edit("Adding to images", appendTo("images", entry))}
 }
 
-func (o overlay) setsReplicas() bool { return o.f.Path == "spec.replicas" && o.f.value != nil }
+func (o overlay) setsReplicas() bool { return o.Field.Path == "spec.replicas" && o.Field.Value != nil }
 
-func (o overlay) existingReplicas() (proposals []proposal) {
+func (o overlay) existingReplicas() (proposals []edit.Proposal) {
 	for i, entry := range slices.Backward(tree.List(o.k["replicas"])) {
 		if o.setsReplicas() && o.names(tree.Mapping(entry)["name"]) {
-			proposals = append(proposals, o.edit("Editing replicas", func(k map[string]any) { tree.Mapping(tree.List(k["replicas"])[i])["count"] = o.f.value }))
+			proposals = append(proposals, o.edit("Editing replicas", func(k map[string]any) { tree.Mapping(tree.List(k["replicas"])[i])["count"] = o.Field.Value }))
 		}
 	}
 	return proposals
 }
 
-func (o overlay) newReplicas() []proposal {
+func (o overlay) newReplicas() []edit.Proposal {
 	if !o.setsReplicas() {
 		return nil
 	}
 	names, _ := o.declared()
-	return []proposal{o.edit("Adding to replicas", appendTo("replicas", map[string]any{"name": names[0], "count": o.f.value}))}
+	return []edit.Proposal{o.edit("Adding to replicas", appendTo("replicas", map[string]any{"name": names[0], "count": o.Field.Value}))}
 }
 
-// overriddenByApplication tells whether Argo CD's own options set a field, so that no edit can.
-func (a *attempt) overriddenByApplication(f owedField) *Stall {
-	options, object := a.source.Kustomize, a.object()
-	if options == nil || f.whole() {
-		return nil
+// Override names the Application's own option that sets the field, so that no
+// edit can, or returns "". Patches are blamed only if no edit had any effect.
+func Override(goal edit.Goal, noEffect bool) string {
+	options, object, f := goal.Source.Kustomize, goal.Target, goal.Field
+	if options == nil || f.Whole() {
+		return ""
 	}
 	var option string
-	image, _, _ := render.SplitImage(tree.Text(tree.At(object.Object, f.path)))
-	if f.path[len(f.path)-1].Key == "image" && slices.ContainsFunc(options.Images, func(s string) bool { return strings.Contains(s, image) }) {
+	image, _, _ := render.SplitImage(tree.Text(tree.At(object.Object, f.Steps)))
+	if f.Steps[len(f.Steps)-1].Key == "image" && slices.ContainsFunc(options.Images, func(s string) bool { return strings.Contains(s, image) }) {
 		option = "images"
 	}
 	for _, replicas := range options.Replicas {
@@ -213,14 +214,10 @@ func (a *attempt) overriddenByApplication(f owedField) *Stall {
 			option = "replicas"
 		}
 	}
-	if option == "" && a.nearest == nil && len(options.Patches) > 0 {
+	if option == "" && noEffect && len(options.Patches) > 0 {
 		option = "patches"
 	}
-	if option == "" {
-		return nil
-	}
-	return stall(SetInApplication, "The Application's kustomize.%s wins over the repository. Make %s %s there, or in its .argocd-source file.",
-		option, f.Path, field.DescribeNew(f.FieldChange))
+	return option
 }
 
 var errNotThere = errors.New("the field is not set there")

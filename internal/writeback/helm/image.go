@@ -1,4 +1,4 @@
-package writeback
+package helm
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package writeback
+package helm
 
 import (
 	"cmp"
@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/glassgate/glassgate/internal/kube/field"
-	"github.com/glassgate/glassgate/internal/writeback/render"
+	"github.com/glassgate/glassgate/internal/writeback/edit"
 	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
 
@@ -63,25 +63,26 @@ type guesser struct {
 }
 
 // guessValues returns the likeliest guess first.
-func guessValues(values map[string]any, references []string, c Change, object render.Object, f owedField) []guess {
-	g := &guesser{slots: slotsOf(values, references), context: contextOf(c, object, f)}
-	old := tree.At(object.Object, f.path)
+func guessValues(values map[string]any, references []string, goal edit.Goal) []guess {
+	g := &guesser{slots: slotsOf(values, references), context: contextOf(goal)}
+	object, f := goal.Target, goal.Field
+	old := tree.At(object.Object, f.Steps)
 	switch {
-	case c.creates():
-		g.extraObject(f.value)
-	case c.deletes():
-		g.switches(wordsOf(c.Object.Kind), false)
-		g.listed(c)
+	case goal.Creates():
+		g.extraObject(f.Value)
+	case goal.Deletes():
+		g.switches(wordsOf(goal.Ref.Kind), false)
+		g.listed(goal.Ref)
 	default:
-		name := fieldName(f.path)
-		g.scalars(name, old, f.value)
-		g.image(name, tree.Text(old), tree.Text(f.value))
+		name := fieldName(f.Steps)
+		g.scalars(name, old, f.Value)
+		g.image(name, tree.Text(old), tree.Text(f.Value))
 		g.pasted(object.Object, f)
-		g.printed(name, old, f.value)
-		g.items(name, tree.List(old), tree.List(f.value))
+		g.printed(name, old, f.Value)
+		g.items(name, tree.List(old), tree.List(f.Value))
 		g.variable(f, old)
-		if old == nil || f.value == nil {
-			g.switches(name, f.value != nil)
+		if old == nil || f.Value == nil {
+			g.switches(name, f.Value != nil)
 		}
 	}
 	slices.SortStableFunc(g.guesses, func(a, b guess) int { return cmp.Compare(b.score, a.score) })

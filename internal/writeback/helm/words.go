@@ -1,4 +1,4 @@
-package writeback
+package helm
 
 import (
 	"regexp"
@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/glassgate/glassgate/internal/kube/field"
-	"github.com/glassgate/glassgate/internal/writeback/render"
+	"github.com/glassgate/glassgate/internal/writeback/edit"
 )
 
 // words is a set of the words in some names. Chart authors mostly call a value
@@ -53,9 +53,9 @@ func fieldName(path field.Path) words {
 }
 
 // contextOf has the words around a field, which tell the components of a chart apart.
-func contextOf(c Change, object render.Object, f owedField) words {
-	template := strings.ReplaceAll(object.File.Path, "templates/", "")
-	return wordsOf(c.Object.Kind, c.Object.Name, template, object.GetLabels()["app.kubernetes.io/component"], f.Path)
+func contextOf(goal edit.Goal) words {
+	template := strings.ReplaceAll(goal.Target.File.Path, "templates/", "")
+	return wordsOf(goal.Ref.Kind, goal.Ref.Name, template, goal.Target.GetLabels()["app.kubernetes.io/component"], goal.Field.Path)
 }
 
 // words returns those of the whole path, and those of its last key that has any.

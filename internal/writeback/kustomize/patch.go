@@ -1,4 +1,4 @@
-package writeback
+package kustomize
 
 import (
 	"errors"
@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/writeback/edit"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 	"github.com/glassgate/glassgate/internal/writeback/tree"
 	"github.com/glassgate/glassgate/internal/writeback/yamledit"
@@ -43,19 +44,20 @@ func (o overlay) patches() []patch {
 
 func (o overlay) targets(target, body map[string]any) bool {
 	if target == nil {
-		return body["kind"] == o.target.GetKind() && o.names(tree.Name(body))
+		return body["kind"] == o.Target.GetKind() && o.names(tree.Name(body))
 	}
 	name := tree.Text(target["name"])
-	return (target["kind"] == nil || target["kind"] == o.target.GetKind()) && (name == "" || o.names(name) || strings.ContainsAny(name, "*|(["))
+	return (target["kind"] == nil || target["kind"] == o.Target.GetKind()) && (name == "" || o.names(name) || strings.ContainsAny(name, "*|(["))
 }
 
 // patchesIn reads an entry, which names a file or has the patch as text.
 func (o overlay) patchesIn(key string, index int, entry any) (found []patch) {
-	if file := o.source.Folder.Join(tree.Text(entry) + tree.Text(tree.Mapping(entry)["path"])); o.owns(file) {
-		documents, _ := readDocuments(o.w, file) // It rendered, so only a document that Kustomize ignores can be bad.
+	if file := o.Source.Folder.Join(tree.Text(entry) + tree.Text(tree.Mapping(entry)["path"])); o.owns(file) {
+		documents, _ := edit.ReadDocuments(o.Workspace, file) // It rendered, so only a document that Kustomize ignores can be bad.
 		for _, d := range documents {
-			found = append(found, patch{file.Path, d.value, func(value any) (render.Workspace, error) {
-				return document{d.file, d.index, value}.write(o.w)
+			found = append(found, patch{file.Path, d.Value, func(value any) (render.Workspace, error) {
+				d.Value = value
+				return d.Write(o.Workspace)
 			}})
 		}
 		return found
@@ -66,9 +68,9 @@ func (o overlay) patchesIn(key string, index int, entry any) (found []patch) {
 		found = append(found, patch{"a patch in " + o.file.Path, value, func(value any) (render.Workspace, error) {
 			edited, err := yamledit.Update([]byte(inline), i, value)
 			if err != nil {
-				return o.w, err
+				return o.Workspace, err
 			}
-			return o.editIn(o.w, func(k map[string]any) {
+			return o.editIn(o.Workspace, func(k map[string]any) {
 				if fields := tree.Mapping(tree.List(k[key])[index]); fields != nil {
 					fields["patch"] = string(edited)
 				} else {
@@ -81,11 +83,11 @@ func (o overlay) patchesIn(key string, index int, entry any) (found []patch) {
 }
 
 // existingPatches proposes edits to the patches that set the field, and to the others.
-func (o overlay) existingPatches() (setting, others []proposal) {
+func (o overlay) existingPatches() (setting, others []edit.Proposal) {
 	for _, p := range o.patches() {
-		add := func(to *[]proposal, change func(any) (any, error)) {
+		add := func(to *[]edit.Proposal, change func(any) (any, error)) {
 			if value, err := change(tree.Clone(p.value)); err == nil {
-				*to = append(*to, proposal{"Editing " + p.name, func() (render.Workspace, error) { return p.save(value) }})
+				*to = append(*to, edit.Proposal{What: "Editing " + p.name, Make: func() (render.Workspace, error) { return p.save(value) }})
 			}
 		}
 		switch p.value.(type) {
@@ -103,10 +105,10 @@ func (o overlay) existingPatches() (setting, others []proposal) {
 
 // editMergePatch changes a field that the patch has.
 func (o overlay) editMergePatch(value any) (any, error) {
-	if tree.At(tree.Mapping(value), o.f.path) == nil {
+	if tree.At(tree.Mapping(value), o.Field.Steps) == nil {
 		return nil, errNotThere
 	}
-	return value, o.f.applyTo(tree.Mapping(value))
+	return value, o.Field.ApplyTo(tree.Mapping(value))
 }
 
 // extendMergePatch adds the field to a strategic merge patch. Kustomize moves the
@@ -114,29 +116,29 @@ func (o overlay) editMergePatch(value any) (any, error) {
 // that come before them are named too.
 func (o overlay) extendMergePatch(inOrder bool) func(any) (any, error) {
 	return func(value any) (any, error) {
-		body, want := tree.Mapping(value), tree.Clone(o.target.Object)
-		if o.f.value != nil {
-			_ = o.f.applyTo(want) // One that does not fit is a conflict, and was reported as that.
+		body, want := tree.Mapping(value), tree.Clone(o.Target.Object)
+		if o.Field.Value != nil {
+			_ = o.Field.ApplyTo(want) // One that does not fit is a conflict, and was reported as that.
 		}
 		stubs := 0
-		for i, step := range o.f.path {
+		for i, step := range o.Field.Steps {
 			if !step.IsItem() {
 				continue
 			}
-			items, added := withItem(tree.List(tree.At(body, o.f.path[:i])), tree.List(tree.At(want, o.f.path[:i])), step, inOrder)
+			items, added := withItem(tree.List(tree.At(body, o.Field.Steps[:i])), tree.List(tree.At(want, o.Field.Steps[:i])), step, inOrder)
 			if stubs += added; stubs > maxStubs {
 				return nil, errors.New("too many stubs")
 			}
-			if err := field.Set(body, o.f.path[:i], items, nil); err != nil {
+			if err := field.Set(body, o.Field.Steps[:i], items, nil); err != nil {
 				return nil, err
 			}
 		}
-		if last := o.f.path[len(o.f.path)-1]; o.f.value == nil && last.IsItem() {
-			removal := stub(tree.At(want, o.f.path), last)
+		if last := o.Field.Steps[len(o.Field.Steps)-1]; o.Field.Value == nil && last.IsItem() {
+			removal := stub(tree.At(want, o.Field.Steps), last)
 			removal["$patch"] = "delete"
-			return body, field.Set(body, o.f.path, removal, nil)
+			return body, field.Set(body, o.Field.Steps, removal, nil)
 		}
-		return body, field.Set(body, o.f.path, tree.Clone(o.f.value), nil)
+		return body, field.Set(body, o.Field.Steps, tree.Clone(o.Field.Value), nil)
 	}
 }
 
@@ -171,16 +173,16 @@ func stub(item any, step field.Step) map[string]any {
 	return fields
 }
 
-func (o overlay) newMergePatch() (proposals []proposal) {
+func (o overlay) newMergePatch() (proposals []edit.Proposal) {
 	names, namespace := o.declared()
 	for _, name := range names {
 		metadata := map[string]any{"name": name}
 		if namespace != "" {
 			metadata["namespace"] = namespace
 		}
-		var body any = map[string]any{"apiVersion": o.target.GetAPIVersion(), "kind": o.target.GetKind(), "metadata": metadata}
+		var body any = map[string]any{"apiVersion": o.Target.GetAPIVersion(), "kind": o.Target.GetKind(), "metadata": metadata}
 		var err error
-		if o.f.whole() {
+		if o.Field.Whole() {
 			tree.Mapping(body)["$patch"] = "delete"
 		} else if body, err = o.extendMergePatch(true)(body); err != nil {
 			return nil
@@ -191,7 +193,7 @@ func (o overlay) newMergePatch() (proposals []proposal) {
 	return proposals
 }
 
-func (o overlay) newJSONPatch() (proposals []proposal) {
+func (o overlay) newJSONPatch() (proposals []edit.Proposal) {
 	operations, _ := o.appendOperations([]any{})
 	names, _ := o.declared()
 	for _, name := range names {
@@ -201,17 +203,17 @@ func (o overlay) newJSONPatch() (proposals []proposal) {
 }
 
 func (o overlay) selector(name string) map[string]any {
-	return map[string]any{"kind": o.target.GetKind(), "name": name}
+	return map[string]any{"kind": o.Target.GetKind(), "name": name}
 }
 
-func (o overlay) newPatch(suffix string, body any, target map[string]any) proposal {
-	file := o.freeFile(o.source.Folder, suffix)
+func (o overlay) newPatch(suffix string, body any, target map[string]any) edit.Proposal {
+	file := o.FreeFile(o.Source.Folder, suffix)
 	entry := map[string]any{"path": path.Base(file.Path)}
 	if target != nil {
 		entry["target"] = target
 	}
-	return proposal{"Adding the patch " + file.Path, func() (render.Workspace, error) {
-		w, err := addFile(o.w, file, body)
+	return edit.Proposal{What: "Adding the patch " + file.Path, Make: func() (render.Workspace, error) {
+		w, err := edit.AddFile(o.Workspace, file, body)
 		if err != nil {
 			return w, err
 		}
@@ -226,18 +228,18 @@ var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
 func (o overlay) pointers() []string {
 	var pointers []string
 	at := ""
-	for i, step := range o.f.path {
+	for i, step := range o.Field.Steps {
 		token := pointerEscapes.Replace(step.Key)
-		if items := tree.List(tree.At(o.target.Object, o.f.path[:i])); step.IsItem() {
+		if items := tree.List(tree.At(o.Target.Object, o.Field.Steps[:i])); step.IsItem() {
 			token = "-"
 			if index := slices.IndexFunc(items, step.Matches); index >= 0 {
 				token = fmt.Sprint(index)
-			} else if o.f.Index != nil && int(*o.f.Index) < len(items) {
-				token = fmt.Sprint(*o.f.Index)
+			} else if o.Field.Index != nil && int(*o.Field.Index) < len(items) {
+				token = fmt.Sprint(*o.Field.Index)
 			}
 		}
 		at += "/" + token
-		if pointers = append(pointers, at); tree.At(o.target.Object, o.f.path[:i+1]) == nil {
+		if pointers = append(pointers, at); tree.At(o.Target.Object, o.Field.Steps[:i+1]) == nil {
 			break
 		}
 	}
@@ -251,19 +253,19 @@ func (o overlay) editOperation(value any) (any, error) {
 		operation := tree.Mapping(item)
 		depth := slices.Index(pointers, tree.Text(operation["path"]))
 		if holder, appends := strings.CutSuffix(tree.Text(operation["path"]), "/-"); appends {
-			if depth = slices.Index(pointers, holder) + 1; depth == 0 || depth == len(o.f.path) || !o.f.path[depth].Matches(operation["value"]) {
+			if depth = slices.Index(pointers, holder) + 1; depth == 0 || depth == len(o.Field.Steps) || !o.Field.Steps[depth].Matches(operation["value"]) {
 				continue
 			}
 		}
-		if depth < 0 || operation["op"] != "add" && operation["op"] != "replace" || tree.At(o.target.Object, o.f.path[:depth+1]) == nil {
+		if depth < 0 || operation["op"] != "add" && operation["op"] != "replace" || tree.At(o.Target.Object, o.Field.Steps[:depth+1]) == nil {
 			continue
 		}
-		if depth == len(o.f.path)-1 && o.f.value == nil {
+		if depth == len(o.Field.Steps)-1 && o.Field.Value == nil {
 			return slices.Delete(operations, i, i+1), nil
 		}
-		inside := o.f
-		inside.path = append(field.Keys("value"), o.f.path[depth+1:]...)
-		return operations, inside.applyTo(operation)
+		inside := o.Field
+		inside.Steps = append(field.Keys("value"), o.Field.Steps[depth+1:]...)
+		return operations, inside.ApplyTo(operation)
 	}
 	return nil, errNotThere
 }
@@ -274,22 +276,22 @@ func (o overlay) editOperation(value any) (any, error) {
 func (o overlay) appendOperations(value any) (any, error) {
 	operations, pointers := tree.List(value), o.pointers()
 	for i, pointer := range pointers {
-		if item := tree.Mapping(tree.At(o.target.Object, o.f.path[:i+1])); o.f.path[i].IsItem() && item != nil {
-			key := o.f.path[i].Item[0].Field
+		if item := tree.Mapping(tree.At(o.Target.Object, o.Field.Steps[:i+1])); o.Field.Steps[i].IsItem() && item != nil {
+			key := o.Field.Steps[i].Item[0].Field
 			test := map[string]any{"op": "test", "path": pointer + "/" + pointerEscapes.Replace(key), "value": item[key]}
 			if !slices.ContainsFunc(operations, func(other any) bool { return field.Equal(other, test) }) {
 				operations = append(operations, test)
 			}
 		}
 	}
-	want := tree.Clone(o.target.Object)
-	err := o.f.applyTo(want)
-	reached := o.f.path[:len(pointers)]
+	want := tree.Clone(o.Target.Object)
+	err := o.Field.ApplyTo(want)
+	reached := o.Field.Steps[:len(pointers)]
 	operation := map[string]any{"op": "add", "path": pointers[len(pointers)-1], "value": tree.At(want, reached)}
-	if o.f.value == nil {
+	if o.Field.Value == nil {
 		operation["op"] = "remove"
 		delete(operation, "value")
-	} else if tree.At(o.target.Object, reached) != nil {
+	} else if tree.At(o.Target.Object, reached) != nil {
 		operation["op"] = "replace"
 	}
 	return append(operations, operation), err

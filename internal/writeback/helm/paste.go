@@ -1,24 +1,26 @@
-package writeback
+package helm
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/writeback/edit"
 	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
 
 // pasted guesses maps and lists that are pasted into the field, or into
 // something that holds it: resources, podAnnotations, extraEnv.
-func (g *guesser) pasted(object map[string]any, f owedField) {
+func (g *guesser) pasted(object map[string]any, f edit.Field) {
 	want := tree.Clone(object)
-	if f.applyTo(want) != nil {
+	if f.ApplyTo(want) != nil {
 		return
 	}
-	for depth := len(f.path); depth > 0; depth-- {
-		holder := f.path[:depth]
+	for depth := len(f.Steps); depth > 0; depth-- {
+		holder := f.Steps[:depth]
 		was, is := tree.At(object, holder), tree.At(want, holder)
-		if tree.IsScalar(was) || tree.IsScalar(is) || holder[depth-1].IsItem() && depth == len(f.path) {
+		if tree.IsScalar(was) || tree.IsScalar(is) || holder[depth-1].IsItem() && depth == len(f.Steps) {
 			continue
 		}
 		g.pastedAt(f, depth, was, is)
@@ -26,14 +28,14 @@ func (g *guesser) pasted(object map[string]any, f owedField) {
 }
 
 // pastedAt guesses the values behind the holder of a field, which is depth steps into its path.
-func (g *guesser) pastedAt(f owedField, depth int, was, is any) {
-	name := fieldName(f.path[:depth])
+func (g *guesser) pastedAt(f edit.Field, depth int, was, is any) {
+	name := fieldName(f.Steps[:depth])
 	// Something large, such as a container, is seldom one value.
-	penalty := (len(f.path) - depth) / 2
+	penalty := (len(f.Steps) - depth) / 2
 	for _, s := range g.slots {
 		switch {
 		case vacant(s.old) && fits(s.old, is):
-			if part, ok := within(nil, f, depth); ok && f.value != nil {
+			if part, ok := within(nil, f, depth); ok && f.Value != nil {
 				g.add(s, part, name, noEvidence-penalty)
 			}
 			// A template can have a default, which any value replaces whole.
@@ -76,10 +78,10 @@ func fits(a, b any) bool {
 }
 
 // within applies the field to a value that stands at some depth of its path.
-func within(value any, f owedField, depth int) (any, bool) {
+func within(value any, f edit.Field, depth int) (any, bool) {
 	holder := map[string]any{"v": tree.Clone(withoutNulls(value))}
-	f.path = append(field.Keys("v"), f.path[depth:]...)
-	if f.applyTo(holder) != nil {
+	f.Steps = append(field.Keys("v"), f.Steps[depth:]...)
+	if f.ApplyTo(holder) != nil {
 		return nil, false
 	}
 	if holder["v"] == nil && tree.List(value) != nil {
@@ -134,8 +136,8 @@ func (g *guesser) items(name words, old, value []any) {
 }
 
 // variable guesses for a variable that comes or goes.
-func (g *guesser) variable(f owedField, old any) {
-	last := f.path[len(f.path)-1]
+func (g *guesser) variable(f edit.Field, old any) {
+	last := f.Steps[len(f.Steps)-1]
 	if !last.IsItem() || last.Item[0].Field != "name" {
 		return
 	}
@@ -145,7 +147,7 @@ func (g *guesser) variable(f owedField, old any) {
 		}
 		return tree.Mapping(item)["value"]
 	}
-	g.pair(fieldName(f.path[:len(f.path)-1]), last.Item[0].Value, payload(old), payload(f.value))
+	g.pair(fieldName(f.Steps[:len(f.Steps)-1]), last.Item[0].Value, payload(old), payload(f.Value))
 }
 
 // pair guesses for a named thing in a list. A chart may have a map of such
@@ -182,9 +184,9 @@ func (g *guesser) extraObject(manifest any) {
 }
 
 // listed guesses a list of whole manifests that has the deleted object.
-func (g *guesser) listed(c Change) {
+func (g *guesser) listed(ref v1alpha1.ObjectReference) {
 	isIt := func(item any) bool {
-		return tree.Mapping(item)["kind"] == c.Object.Kind && tree.Name(tree.Mapping(item)) == c.Object.Name
+		return tree.Mapping(item)["kind"] == ref.Kind && tree.Name(tree.Mapping(item)) == ref.Name
 	}
 	for _, s := range g.slots {
 		if slices.ContainsFunc(tree.List(s.old), isIt) {
