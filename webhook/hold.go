@@ -71,7 +71,7 @@ func (w *webhook) openChanges(ctx context.Context, object v1alpha1.ObjectReferen
 			emergencies = w.leases.Seen(home).Emergencies
 		}
 		likely = slices.ContainsFunc(emergencies, func(emergency v1alpha1.Emergency) bool {
-			return decide.Covers(&emergency, object) && emergency.Spec.End.Add(decide.RecreateGrace).After(asOf)
+			return emergency.Covers(object) && emergency.End().Add(decide.RecreateGrace).After(asOf)
 		})
 		if !likely {
 			return nil, false, err

@@ -46,6 +46,47 @@ type Emergency struct {
 	Spec EmergencySpec `json:"spec"`
 }
 
+// NewEmergency returns the emergency that a person opens on an object at a time.
+// The namespace is the one that it is to be stored in.
+func NewEmergency(namespace string, person Person, object ObjectReference, reason string, at time.Time) *Emergency {
+	start := at.Truncate(time.Second)
+	return &Emergency{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: namespace,
+			Name:      object.EmergencyName(reason),
+			Labels:    map[string]string{LabelObject: object.ID()},
+		},
+		Spec: EmergencySpec{
+			Person: person,
+			Reason: reason,
+			Object: object,
+			Start:  metav1.NewTime(start),
+			End:    metav1.NewTime(start.Add(EmergencyDuration)),
+		},
+	}
+}
+
+// End is when the emergency stops permitting anything. People write Spec.End by
+// their own clocks, so an emergency never outlasts its duration from when it was stored.
+func (e *Emergency) End() time.Time {
+	latest := e.CreationTimestamp.Add(EmergencyDuration)
+	if !e.CreationTimestamp.IsZero() && latest.Before(e.Spec.End.Time) {
+		return latest
+	}
+	return e.Spec.End.Time
+}
+
+// IsOpen tells whether the emergency has not yet ended at a time.
+func (e *Emergency) IsOpen(at time.Time) bool { return at.Before(e.End()) }
+
+// Covers tells whether the emergency is about an object, at any API version, or about the namespace that it is in.
+func (e *Emergency) Covers(object ObjectReference) bool {
+	scope := e.Spec.Object
+	scope.Version = object.Version
+	wholeNamespace := scope.APIGroup == "" && scope.Kind == "Namespace"
+	return scope == object || wholeNamespace && object.Namespace != "" && scope.Name == object.Namespace
+}
+
 // EmergencyList is a list of emergencies.
 //
 // +kubebuilder:object:root=true

@@ -67,7 +67,7 @@ func (c census) Collect(out chan<- prometheus.Metric) {
 	if c.cache.List(ctx, &emergencies, client.UnsafeDisableDeepCopy) == nil {
 		open := 0.0
 		for i := range emergencies.Items {
-			open += oneIf(emergencies.Items[i].Spec.End.After(c.now()))
+			open += oneIf(emergencies.Items[i].IsOpen(c.now()))
 		}
 		out <- prometheus.MustNewConstMetric(emergenciesDesc, prometheus.GaugeValue, open)
 	}

@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
@@ -56,7 +54,7 @@ func (s *session) open(ctx context.Context, args []string, reason string) error 
 	if err != nil {
 		return err
 	}
-	s.printf("Emergency open for %s on %s, until %s.\n", printable(person.Name), scopeText(ref), s.when(emergency.Spec.End.Time))
+	s.printf("Emergency open for %s on %s, until %s.\n", printable(person.Name), scopeText(ref), s.when(emergency.End()))
 	s.printf("Your changes are recorded, and owed to Git. When you are done:\n  %s\n", s.suggest(emergency.Namespace, "close"))
 	s.warnIfUnmanaged(ctx, ref)
 	return nil
@@ -113,21 +111,7 @@ func (s *session) createEmergency(ctx context.Context, person v1alpha1.Person, r
 	if err != nil {
 		return nil, err
 	}
-	start := s.now().Truncate(time.Second)
-	emergency := &v1alpha1.Emergency{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: s.emergencyNamespace(ref),
-			Name:      ref.EmergencyName(reason),
-			Labels:    map[string]string{v1alpha1.LabelObject: ref.ID()},
-		},
-		Spec: v1alpha1.EmergencySpec{
-			Person: person,
-			Reason: reason,
-			Object: ref,
-			Start:  metav1.NewTime(start),
-			End:    metav1.NewTime(start.Add(v1alpha1.EmergencyDuration)),
-		},
-	}
+	emergency := v1alpha1.NewEmergency(s.emergencyNamespace(ref), person, ref, reason, s.now())
 	if err := c.Create(ctx, emergency); err != nil {
 		return nil, explain("opening the emergency", err)
 	}
@@ -142,22 +126,22 @@ func (s *session) reasonUsed(ctx context.Context, person v1alpha1.Person, ref v1
 	if err != nil {
 		return err
 	}
-	byName := map[string]v1alpha1.EmergencySpec{}
+	byName := map[string]v1alpha1.Emergency{}
 	for _, emergency := range emergencies {
-		byName[emergency.Name] = emergency.Spec
+		byName[emergency.Name] = emergency
 	}
 	first := byName[ref.EmergencyName(reason)]
-	if first.Person.Name == person.Name && first.End.After(s.now()) {
-		s.printf("Your emergency on %s is already open, until %s.\n", scopeText(ref), s.when(first.End.Time))
+	if first.Spec.Person.Name == person.Name && first.IsOpen(s.now()) {
+		s.printf("Your emergency on %s is already open, until %s.\n", scopeText(ref), s.when(first.End()))
 		return nil
 	}
 	fresh := reason
-	for n := 2; byName[ref.EmergencyName(fresh)].Reason != ""; n++ {
+	for n := 2; byName[ref.EmergencyName(fresh)].Name != ""; n++ {
 		fresh = fmt.Sprintf("%.*s (%d)", v1alpha1.MaxReasonLength-10, reason, n)
 	}
 	command := append(append([]string{"open"}, args...), "--reason", fresh)
 	return wanting("%s has used that reason on %s, and a reason opens only one emergency. Use a new one:\n  %s",
-		printable(first.Person.Name), scopeText(ref), s.suggest(namespace, command...))
+		printable(first.Spec.Person.Name), scopeText(ref), s.suggest(namespace, command...))
 }
 
 // warnIfUnmanaged catches a forgotten -n, after which every write would still be denied.

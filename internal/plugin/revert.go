@@ -104,9 +104,7 @@ func (s *session) duringEmergency(ctx context.Context, person v1alpha1.Person, d
 		return err
 	}
 	if reason == "" && slices.ContainsFunc(own, func(emergency v1alpha1.Emergency) bool {
-		scope := emergency.Spec.Object
-		covers := scope.ID() == ref.ID() || isNamespace(scope) && scope.Name == ref.Namespace
-		return covers && emergency.Spec.End.Sub(s.now()) > time.Minute
+		return emergency.Covers(ref) && emergency.IsOpen(s.now().Add(time.Minute))
 	}) {
 		return write()
 	}

@@ -69,7 +69,7 @@ func (s *session) printEmergencies(emergencies []v1alpha1.Emergency, where strin
 	rows := [][]string{{"NAMESPACE", "EMERGENCY ON", "PERSON", "ENDS IN", "REASON"}}
 	for _, emergency := range emergencies {
 		spec := emergency.Spec
-		if left := spec.End.Sub(s.now()); left > 0 {
+		if left := emergency.End().Sub(s.now()); left > 0 {
 			rows = append(rows, []string{emergency.Namespace, spec.Object.String(), spec.Person.Name, duration.HumanDuration(left), spec.Reason})
 		}
 	}

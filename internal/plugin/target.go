@@ -160,7 +160,7 @@ func (s *session) openDebt(ctx context.Context, args []string) (*v1alpha1.Debt, 
 func (s *session) inEmergency(ctx context.Context, namespace string) bool {
 	emergencies, err := s.emergencies(ctx, namespace)
 	return err != nil || slices.ContainsFunc(emergencies, func(emergency v1alpha1.Emergency) bool {
-		return emergency.Spec.End.Add(foldWait).After(s.now())
+		return emergency.End().Add(foldWait).After(s.now())
 	})
 }
 

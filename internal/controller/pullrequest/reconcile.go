@@ -82,8 +82,8 @@ func (r *reconciler) gather(ctx context.Context, name string) (debts []*propose.
 func (r *reconciler) emergenciesEnd(ctx context.Context, debt *v1alpha1.Debt) (last time.Time) {
 	for _, name := range debt.Status.Emergencies {
 		var e v1alpha1.Emergency
-		if r.client.Get(ctx, client.ObjectKey{Namespace: debt.Namespace, Name: name}, &e) == nil && e.Spec.End.After(last) {
-			last = e.Spec.End.Time
+		if r.client.Get(ctx, client.ObjectKey{Namespace: debt.Namespace, Name: name}, &e) == nil && e.End().After(last) {
+			last = e.End()
 		}
 	}
 	return last

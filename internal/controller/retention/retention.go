@@ -93,7 +93,7 @@ func (s sweeper) sweepEmergencies(ctx context.Context, before time.Time) error {
 	var errs []error
 	for i := range emergencies.Items {
 		emergency := &emergencies.Items[i]
-		if !emergency.Spec.End.Time.Before(before) || owing[emergency.Name] {
+		if !emergency.End().Before(before) || owing[emergency.Name] {
 			continue
 		}
 		lingers, err := s.reasonLingers(ctx, emergency.Spec)

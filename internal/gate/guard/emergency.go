@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,17 +19,11 @@ import (
 // One from a machine came out of Git, and opens nothing. If it could not be
 // stored, it is returned beside the error: that must not stand in the way of a fix.
 func (g *guard) open(ctx context.Context, c *change) (*v1alpha1.Emergency, error) {
-	reason, object, start := c.reason(), c.reference(), c.time.Truncate(time.Second)
+	reason := c.reason()
 	if reason == "" || !g.identities.IsPerson(c.writer) {
 		return nil, nil
 	}
-	emergency := &v1alpha1.Emergency{
-		ObjectMeta: metav1.ObjectMeta{Namespace: g.Namespace, Name: object.EmergencyName(reason), Labels: map[string]string{v1alpha1.LabelObject: object.ID()}},
-		Spec: v1alpha1.EmergencySpec{
-			Person: c.writer, Reason: reason, Object: object,
-			Start: metav1.NewTime(start), End: metav1.NewTime(start.Add(v1alpha1.EmergencyDuration)),
-		},
-	}
+	emergency := v1alpha1.NewEmergency(g.Namespace, c.writer, c.reference(), reason, c.time)
 	var options []client.CreateOption
 	if c.dryRun {
 		options = append(options, client.DryRunAll)
@@ -61,9 +54,8 @@ func (g *guard) permit(ctx context.Context, c *change) (*v1alpha1.Emergency, err
 	var latest *v1alpha1.Emergency
 	for i := range list.Items {
 		e := &list.Items[i]
-		open := c.time.Before(e.Spec.End.Time) && c.time.Before(e.CreationTimestamp.Add(v1alpha1.EmergencyDuration))
-		covers := e.Spec.Person.Name == c.writer.Name || !g.identities.IsPerson(c.writer)
-		if open && covers && e.Spec.Object.ID() == c.reference().ID() && (latest == nil || latest.Spec.End.Before(&e.Spec.End)) {
+		permitsWriter := e.Spec.Person.Name == c.writer.Name || !g.identities.IsPerson(c.writer)
+		if permitsWriter && e.IsOpen(c.time) && e.Covers(c.reference()) && (latest == nil || latest.End().Before(e.End())) {
 			latest = e
 		}
 	}

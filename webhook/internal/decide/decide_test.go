@@ -81,7 +81,7 @@ func TestPermit(t *testing.T) {
 		"just ended":          {func(e *v1alpha1.Emergency) { e.Spec.End.Time = noon }, false},
 		"post-dated":          {func(e *v1alpha1.Emergency) { e.CreationTimestamp = metav1.NewTime(noon.Add(-time.Hour)) }, false},
 	} {
-		emergency := write.NewEmergency("shop", "INC-1")
+		emergency := v1alpha1.NewEmergency("shop", write.Person, write.Object, "INC-1", write.Time)
 		test.alter(emergency)
 		if got := write.Permit([]v1alpha1.Emergency{*emergency}, noon) != nil; got != test.want {
 			t.Errorf("%s: permitted is %t", name, got)

@@ -8,8 +8,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/glassgate/glassgate/api/v1alpha1"
 )
 
@@ -17,23 +15,6 @@ import (
 // create it again, even though the emergency has ended. kubectl replace --force
 // would otherwise destroy the object.
 const RecreateGrace = 15 * time.Minute
-
-// Covers tells whether an emergency is about the object, or its namespace.
-func Covers(emergency *v1alpha1.Emergency, object v1alpha1.ObjectReference) bool {
-	scope := emergency.Spec.Object
-	scope.Version = object.Version
-	return scope == object || IsNamespace(scope) && object.Namespace != "" && scope.Name == object.Namespace
-}
-
-// End is when an emergency stops permitting anything. People write its times by
-// their own clocks, so it never outlasts its duration from when it was stored.
-func End(emergency *v1alpha1.Emergency) time.Time {
-	latest := emergency.CreationTimestamp.Add(v1alpha1.EmergencyDuration)
-	if !emergency.CreationTimestamp.IsZero() && latest.Before(emergency.Spec.End.Time) {
-		return latest
-	}
-	return emergency.Spec.End.Time
-}
 
 // Permit returns the emergency that permits the write at a time, or nil. Of
 // several, it is the one on the object itself, and then the one that ends last.
@@ -49,15 +30,15 @@ func (w *Write) Permit(emergencies []v1alpha1.Emergency, at time.Time) *v1alpha1
 }
 
 func (w *Write) permittedBy(emergency *v1alpha1.Emergency, at time.Time) bool {
-	return emergency.Spec.Person.Name == w.Person.Name && Covers(emergency, w.Object) && at.Before(End(emergency))
+	return emergency.Spec.Person.Name == w.Person.Name && emergency.Covers(w.Object) && emergency.IsOpen(at)
 }
 
 func (w *Write) prefers(a, b *v1alpha1.Emergency) bool {
 	if whole := IsNamespace(a.Spec.Object); whole != IsNamespace(b.Spec.Object) {
 		return !whole
 	}
-	if !End(a).Equal(End(b)) {
-		return End(a).After(End(b))
+	if !a.End().Equal(b.End()) {
+		return a.End().After(b.End())
 	}
 	// Times are whole seconds. Within one, the annotation tells which came last.
 	reason, _ := Metadata(w.Current().Object, "annotations", v1alpha1.AnnotationEmergency)
@@ -83,25 +64,6 @@ func CheckReason(reason string) string {
 		return fmt.Sprintf("the reason has %d characters, and the limit is %d", length, v1alpha1.MaxReasonLength)
 	}
 	return ""
-}
-
-// NewEmergency is the emergency that the write opens with a reason.
-func (w *Write) NewEmergency(home, reason string) *v1alpha1.Emergency {
-	start := w.Time.Truncate(time.Second)
-	return &v1alpha1.Emergency{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: home,
-			Name:      w.Object.EmergencyName(reason),
-			Labels:    map[string]string{v1alpha1.LabelObject: w.Object.ID()},
-		},
-		Spec: v1alpha1.EmergencySpec{
-			Person: w.Person,
-			Reason: reason,
-			Object: w.Object,
-			Start:  metav1.NewTime(start),
-			End:    metav1.NewTime(start.Add(v1alpha1.EmergencyDuration)),
-		},
-	}
 }
 
 // usedOn returns the emergency that a reason has opened on an object, or nil.

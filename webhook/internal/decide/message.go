@@ -85,10 +85,10 @@ func reasonUsed(emergency *v1alpha1.Emergency) string {
 // whyNotPermitted speaks to someone who may believe that an emergency is open for them.
 func (w *Write) whyNotPermitted(emergencies []v1alpha1.Emergency) string {
 	if ended := w.Permit(emergencies, w.Time.Add(-sameIncident)); ended != nil {
-		return fmt.Sprintf("Your emergency on %s ended at %s.", scope(ended), clock(End(ended)))
+		return fmt.Sprintf("Your emergency on %s ended at %s.", scope(ended), clock(ended.End()))
 	}
 	for i := range emergencies {
-		if other := &emergencies[i]; Covers(other, w.Object) && w.Time.Before(End(other)) {
+		if other := &emergencies[i]; other.Covers(w.Object) && other.IsOpen(w.Time) {
 			return fmt.Sprintf("The emergency that is open on %s permits only %s.", scope(other), other.Spec.Person.Name)
 		}
 	}
@@ -121,8 +121,8 @@ func (w *Write) freshReason(object v1alpha1.ObjectReference, emergencies []v1alp
 func (w *Write) latestIncident(emergencies []v1alpha1.Emergency) (latest *v1alpha1.Emergency) {
 	for i := range emergencies {
 		emergency := &emergencies[i]
-		recent := w.Time.Sub(End(emergency)) < sameIncident
-		if recent && Covers(emergency, w.Object) && (latest == nil || End(emergency).After(End(latest))) {
+		recent := w.Time.Sub(emergency.End()) < sameIncident
+		if recent && emergency.Covers(w.Object) && (latest == nil || emergency.End().After(latest.End())) {
 			latest = emergency
 		}
 	}
@@ -151,7 +151,7 @@ func quoteReason(reason string) string {
 
 // Notice is what a person is told of the emergency that permits their write. It is often empty.
 func (v Verdict) Notice(now time.Time) string {
-	switch end := End(v.Under); {
+	switch end := v.Under.End(); {
 	case v.Opens:
 		return text.Line(fmt.Sprintf("Emergency open on %s until %s. Your changes are recorded, and must be written back to Git.", scope(v.Under), clock(end)))
 	case now.Before(end) && end.Sub(now) < lastMinutes:

@@ -24,7 +24,7 @@ func (w *Write) Judge(home string, emergencies []v1alpha1.Emergency) Verdict {
 		}
 		used := usedOn(w.Object, reason, emergencies)
 		if used == nil {
-			return Verdict{Under: w.NewEmergency(home, reason), Opens: true}
+			return Verdict{Under: v1alpha1.NewEmergency(home, w.Person, w.Object, reason, w.Time), Opens: true}
 		}
 		why = reasonUsed(used)
 	}

@@ -55,7 +55,7 @@ func (l *Leases) list(ctx context.Context, namespace string) ([]v1alpha1.Emergen
 		return nil, err
 	}
 	for _, emergency := range list.Items {
-		if emergency.Spec.End.After(seen.Listed) {
+		if emergency.IsOpen(seen.Listed) {
 			seen.Emergencies = append(seen.Emergencies, emergency)
 		}
 	}
