@@ -14,6 +14,7 @@ import (
 	"github.com/glassgate/glassgate/compat"
 	"github.com/glassgate/glassgate/internal/gate/report"
 	"github.com/glassgate/glassgate/internal/gate/sync"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
 	"github.com/glassgate/glassgate/internal/text"
 )
@@ -29,17 +30,22 @@ func (a *argoFlags) add(flags *pflag.FlagSet) {
 	a.cluster.add(flags)
 }
 
-func (a *argoFlags) connect() (*sync.Reader, *rest.Config, error) {
-	client, err := a.argo.Client()
-	if err != nil {
-		return nil, nil, err
+// connection reaches Argo CD and the cluster that it syncs to.
+type connection struct {
+	argo   *argocd.Client
+	config *rest.Config
+	reader *sync.Reader
+}
+
+func (a *argoFlags) connect() (c connection, err error) {
+	if c.argo, err = a.argo.Client(); err != nil {
+		return c, err
 	}
-	config, _, err := a.cluster.connect()
-	if err != nil {
-		return nil, nil, err
+	if c.config, _, err = a.cluster.connect(); err != nil {
+		return c, err
 	}
-	reader, err := sync.NewReader(client, config)
-	return reader, config, err
+	c.reader, err = sync.NewReader(c.config)
+	return c, err
 }
 
 // planFlags are the flags of the commands that judge an Application's sync.
@@ -62,8 +68,8 @@ func (p *planFlags) validate() error {
 }
 
 // check returns no report if it could not begin.
-func (p *planFlags) check(cmd *cobra.Command, reader *sync.Reader, config *rest.Config, plan *sync.Plan, policy compat.Policy) (*compat.Report, error) {
-	debts, err := reader.Debts(cmd.Context(), plan, p.home, time.Now())
+func (p *planFlags) check(cmd *cobra.Command, c connection, plan *sync.Plan, policy compat.Policy) (*compat.Report, error) {
+	debts, err := c.reader.Debts(cmd.Context(), plan, p.home, time.Now())
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +83,7 @@ func (p *planFlags) check(cmd *cobra.Command, reader *sync.Reader, config *rest.
 	for _, manifest := range plan.Manifests {
 		request.Manifests = append(request.Manifests, compat.Manifest{Object: manifest})
 	}
-	return compat.Check(cmd.Context(), config, request, policy)
+	return compat.Check(cmd.Context(), c.config, request, policy)
 }
 
 // hookFlags tell a hook which sync it is part of.
@@ -93,22 +99,23 @@ func (h *hookFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&h.terminationLog, "termination-log", "", "also write the start of the text report to this file, for Argo CD to show")
 }
 
-func (h *hookFlags) plan(cmd *cobra.Command, reader *sync.Reader, phase string) (*sync.Plan, error) {
+func (h *hookFlags) plan(cmd *cobra.Command, c connection, phase string) (*sync.Plan, error) {
 	if h.application == "" {
 		return nil, errors.New("name the Application with --application")
 	}
-	application, err := sync.ParseApplication(h.application)
+	application, err := gitops.ParseApplication(h.application)
 	if err != nil {
 		return nil, err
 	}
-	hook, err := sync.ParseHook(phase, h.hook)
+	hook, err := gitops.ParseHook(phase, h.hook)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := reader.Running(cmd.Context(), application, hook, h.wait)
+	running, err := c.argo.RunningSync(cmd.Context(), argocd.Caller{Application: application, Hook: hook, Patience: h.wait, CheckOwner: c.reader.CheckOwner})
 	if err != nil {
 		return nil, err
 	}
+	plan := sync.NewPlan(running)
 	from := "at " + strings.Join(plan.Sync.Revisions, ", ")
 	if plan.Sync.Local {
 		from = "from a local sync"

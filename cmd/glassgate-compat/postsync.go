@@ -86,15 +86,15 @@ func (c *confirmation) mode() (string, error) {
 
 func (c *confirmation) applied(cmd *cobra.Command) ([]*unstructured.Unstructured, *rest.Config, error) {
 	if c.hook.application != "" {
-		reader, config, err := c.argo.connect()
+		connected, err := c.argo.connect()
 		if err != nil {
 			return nil, nil, err
 		}
-		plan, err := c.hook.plan(cmd, reader, "PostSync")
+		plan, err := c.hook.plan(cmd, connected, "PostSync")
 		if err != nil {
 			return nil, nil, err
 		}
-		return plan.Manifests, config, nil
+		return plan.Manifests, connected.config, nil
 	} else if len(c.files) == 0 {
 		return nil, nil, errors.New("name the Application with --application, or the manifests with -f")
 	}

@@ -51,15 +51,15 @@ To check an Application that is not syncing, use scan.`,
 }
 
 func (p *presync) run(cmd *cobra.Command, policy compat.Policy) (*compat.Report, error) {
-	reader, config, err := p.argo.connect()
+	c, err := p.argo.connect()
 	if err != nil {
 		return nil, err
 	}
-	plan, err := p.hook.plan(cmd, reader, "PreSync")
+	plan, err := p.hook.plan(cmd, c, "PreSync")
 	if err != nil {
 		return nil, err
 	}
-	result, err := p.plan.check(cmd, reader, config, plan, policy)
+	result, err := p.plan.check(cmd, c, plan, policy)
 	verdict := compat.Error
 	if err == nil {
 		verdict = result.Verdict
@@ -68,7 +68,7 @@ func (p *presync) run(cmd *cobra.Command, policy compat.Policy) (*compat.Report,
 		auditOverride(cmd.ErrOrStderr(), plan.Sync, verdict, time.Now())
 	}
 	if verdict == compat.Pass {
-		if err := receipt.Store(cmd.Context(), config, p.plan.home, plan.Manifests, time.Now()); err != nil {
+		if err := receipt.Store(cmd.Context(), c.config, p.plan.home, plan.Manifests, time.Now()); err != nil {
 			say(cmd, "Warning: the CRD guard will judge each CRD alone: %v", err)
 		}
 	}

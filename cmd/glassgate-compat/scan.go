@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,11 +10,10 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/rest"
 
+	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/compat"
 	"github.com/glassgate/glassgate/internal/gate/sync"
-	"github.com/glassgate/glassgate/internal/gitops/argocd"
 	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/policies"
 )
@@ -54,11 +54,11 @@ or of those named. It needs no hook, and changes nothing.`,
 }
 
 func (s *scan) run(cmd *cobra.Command, names []string, policy compat.Policy) (*compat.Report, error) {
-	reader, config, err := s.argo.connect()
+	c, err := s.argo.connect()
 	if err != nil {
 		return nil, err
 	}
-	selection, err := reader.Select(cmd.Context(), names, s.destinations)
+	selection, err := s.selectApplications(cmd.Context(), c, names)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func (s *scan) run(cmd *cobra.Command, names []string, policy compat.Policy) (*c
 	}
 	var failures []error
 	if len(selection.Here) == 0 {
-		failures = append(failures, fmt.Errorf("no Application that the token may read is known to deploy to the cluster at %s", config.Host))
+		failures = append(failures, fmt.Errorf("no Application that the token may read is known to deploy to the cluster at %s", c.config.Host))
 	} else if len(names) > 0 && len(selection.Elsewhere) > 0 {
 		failures = append(failures, fmt.Errorf("not checked, because they deploy to another cluster: %s", strings.Join(selection.Elsewhere, ", ")))
 	}
@@ -81,14 +81,14 @@ func (s *scan) run(cmd *cobra.Command, names []string, policy compat.Policy) (*c
 			failures = append(failures, fmt.Errorf("interrupted, with %s to go", counted(len(selection.Here)-i, "Application")))
 			break
 		}
-		result := s.check(cmd, reader, config, application, policy)
-		say(cmd, "[%d/%d] %s: %s", i+1, len(selection.Here), sync.Name(application), result.Verdict)
+		result := s.check(cmd, c, application.Ref, policy)
+		say(cmd, "[%d/%d] %s: %s", i+1, len(selection.Here), application.Ref, result.Verdict)
 		for _, finding := range result.Findings {
-			finding.Message += "\nIn the Application " + sync.Name(application) + "."
+			finding.Message += "\nIn the Application " + application.Ref.String() + "."
 			findings = append(findings, finding)
 		}
 		if result.Error != "" {
-			failures = append(failures, fmt.Errorf("%s: %s", sync.Name(application), result.Error))
+			failures = append(failures, fmt.Errorf("%s: %s", application.Ref, result.Error))
 		}
 	}
 	say(cmd, "%s for this cluster, %d for others.", counted(len(selection.Here), "Application"), len(selection.Elsewhere))
@@ -96,12 +96,26 @@ func (s *scan) run(cmd *cobra.Command, names []string, policy compat.Policy) (*c
 	return compat.NewReport(findings, err), err
 }
 
-func (s *scan) check(cmd *cobra.Command, reader *sync.Reader, config *rest.Config, application *argocd.Application, policy compat.Policy) *compat.Report {
-	plan, err := reader.Next(cmd.Context(), application)
+// selectApplications trusts --destination. Without it, the cluster is known by its address or by its objects.
+func (s *scan) selectApplications(ctx context.Context, c connection, names []string) (sync.Selection, error) {
+	cluster := s.destinations
+	var witnesser sync.Witnesser
+	if len(cluster) == 0 {
+		cluster, witnesser = []string{c.config.Host}, c.argo
+	}
+	applications, err := c.argo.Applications(ctx, names, cluster)
+	if err != nil {
+		return sync.Selection{}, err
+	}
+	return c.reader.Select(ctx, applications, witnesser)
+}
+
+func (s *scan) check(cmd *cobra.Command, c connection, application v1alpha1.ApplicationReference, policy compat.Policy) *compat.Report {
+	next, err := c.argo.NextSync(cmd.Context(), application)
 	if err != nil {
 		return compat.NewReport(nil, err)
 	}
-	result, err := s.plan.check(cmd, reader, config, plan, policy)
+	result, err := s.plan.check(cmd, c, sync.NewPlan(next), policy)
 	if result == nil {
 		return compat.NewReport(nil, err)
 	}

@@ -104,10 +104,11 @@ func (f controllerFlags) resolve() (options controller.Options, err error) {
 		return options, errors.New("--argocd-cluster is empty")
 	}
 	if f.argo.URL != "" {
-		if options.ArgoCD, err = argocd.New(f.argo); err != nil {
+		client, err := argocd.New(f.argo)
+		if err != nil {
 			return options, err
 		}
-		options.Engine = argocd.NewEngine(options.ArgoCD, options.Cluster)
+		options.Engine = argocd.NewEngine(client, options.Cluster)
 	}
 	if f.notifyURLFile != "" {
 		options.Notifier, err = notify.NewNotifier(f.notifyURLFile, f.notifyFormat)

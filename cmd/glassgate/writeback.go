@@ -18,13 +18,13 @@ func writeBackPart(cmd *cobra.Command) controllerSetup {
 	return func(mgr manager.Manager, options controller.Options) (err error) {
 		var config propose.Config
 		if *file != "" {
-			if options.ArgoCD == nil {
+			if options.Engine == nil {
 				return errors.New("--write-back-config needs --argocd-url")
 			}
 			if config, err = propose.LoadConfig(*file); err != nil {
 				return err
 			}
 		}
-		return pullrequest.Add(mgr, options.ArgoCD, config, options.Now)
+		return pullrequest.Add(mgr, options.Engine, config, options.Now)
 	}
 }

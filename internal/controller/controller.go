@@ -27,7 +27,6 @@ import (
 	"github.com/glassgate/glassgate/internal/controller/notify"
 	"github.com/glassgate/glassgate/internal/controller/retention"
 	"github.com/glassgate/glassgate/internal/gitops"
-	"github.com/glassgate/glassgate/internal/gitops/argocd"
 )
 
 const controllerName = "glassgate-controller"
@@ -43,8 +42,6 @@ type Options struct {
 	Retention time.Duration
 	// HealthListen and MetricsListen are addresses to listen on.
 	HealthListen, MetricsListen string
-	// ArgoCD is nil where Git cannot be seen.
-	ArgoCD *argocd.Client
 	// Engine is nil where Git cannot be seen.
 	Engine gitops.Engine
 	// Cluster has this cluster's server URL or name, or both, among Argo CD's destinations.

@@ -2,6 +2,12 @@ package gitops
 
 import (
 	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 )
@@ -10,13 +16,21 @@ import (
 type Application struct {
 	// Ref has no namespace if that is Home, as in a tracking annotation.
 	Ref v1alpha1.ApplicationReference
+	UID types.UID
 	// Home is the engine's own namespace. It is empty until the engine has looked at the Application.
-	Home string
-	// Cluster is the destination as the Application names it. Here is set if that is this cluster.
-	Cluster string
-	Here    bool
+	Home   string
+	Labels map[string]string
+	// Project is the group of Applications that it belongs to.
+	Project string
+	// Cluster is the destination as the Application names it. ClusterKey is the same for all spellings of that name.
+	Cluster, ClusterKey string
+	// Here is set if the destination is known to be this cluster.
+	Here bool
 	// Namespace is for the manifests that name none.
 	Namespace string
+	Sources   []Source
+	// SelfHeal is set if the engine undoes drift by itself.
+	SelfHeal bool
 	// Inventory has the objects that the engine counts as the Application's.
 	Inventory []Member
 	// Ignored are the fields that the Application does not compare with Git.
@@ -25,11 +39,44 @@ type Application struct {
 	SyncsRespectIgnored bool
 }
 
+// Source is a folder in Git, or a chart, that an Application's manifests come from.
+type Source struct {
+	RepoURL, Path, Chart string
+	// TargetRevision is the branch, tag, commit or chart version that is tracked.
+	TargetRevision string
+	// Ref is the name under which it lends its files to the other sources.
+	Ref string
+	// Renders is false for a source that only lends its files.
+	Renders bool
+	// Borrows has the positions of the sources that it takes files from.
+	Borrows []int
+	// Options say how to render it, in the JSON of write-back's render.Options.
+	Options []byte
+	// Plugin is set if a tool renders it that glassgate does not have.
+	Plugin bool
+	// Env returns the variables that the options can use at a revision.
+	Env func(revision string) map[string]string
+}
+
+// Head is an Application with the manifests that it tracks, for a comparison with the cluster.
+type Head struct {
+	Application
+
+	// Rendered are all of the manifests, with hooks, and with no namespace filled in.
+	Rendered []*unstructured.Unstructured
+	// Committed is the time of the latest source's commit, or nil if a source has none.
+	Committed *time.Time
+}
+
 // Member is one object of an inventory.
 type Member struct {
 	Object v1alpha1.ObjectReference
 	// Dropped is set if the object is live, and the head no longer declares it.
 	Dropped bool
+	// InSync is set if the engine sees no difference from the head.
+	InSync bool
+	// Hook is set for an object that comes and goes with syncs.
+	Hook bool
 }
 
 // Is tells whether a reference, with or without the engine's own namespace, names the Application.
@@ -39,4 +86,16 @@ func (a *Application) Is(ref v1alpha1.ApplicationReference) bool {
 		return ref.Name == a.Ref.Name
 	}
 	return ref.Name == a.Ref.Name && cmp.Or(ref.Namespace, a.Home) == cmp.Or(a.Ref.Namespace, a.Home)
+}
+
+// ParseApplication reads NAME, NAMESPACE/NAME, or the NAMESPACE_NAME of $ARGOCD_APP_NAME.
+func ParseApplication(text string) (v1alpha1.ApplicationReference, error) {
+	namespace, name, qualified := strings.Cut(strings.Replace(text, "_", "/", 1), "/")
+	if !qualified {
+		namespace, name = "", text
+	}
+	if !isName(name) || qualified && !isName(namespace) {
+		return v1alpha1.ApplicationReference{}, fmt.Errorf("%q does not name an Application: write NAME or NAMESPACE/NAME", text)
+	}
+	return v1alpha1.ApplicationReference{Namespace: namespace, Name: name}, nil
 }

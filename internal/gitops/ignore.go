@@ -24,9 +24,18 @@ type IgnoreRule struct {
 // Ignores tells whether a field of an object, given as a JSON pointer, is ignored or is inside one that is.
 func (a *Application) Ignores(object v1alpha1.ObjectReference, pointer string) bool {
 	covers := func(ignored string) bool { return ignored != "" && strings.HasPrefix(pointer+"/", ignored+"/") }
-	return slices.ContainsFunc(a.Ignored, func(rule IgnoreRule) bool {
-		return rule.selects(object) && slices.ContainsFunc(rule.JSONPointers, covers)
-	})
+	return slices.ContainsFunc(a.IgnoredPointers(object), covers)
+}
+
+// IgnoredPointers returns the JSON pointers of an object's ignored fields.
+func (a *Application) IgnoredPointers(object v1alpha1.ObjectReference) []string {
+	var pointers []string
+	for _, rule := range a.Ignored {
+		if rule.selects(object) {
+			pointers = append(pointers, rule.JSONPointers...)
+		}
+	}
+	return pointers
 }
 
 func (r IgnoreRule) selects(object v1alpha1.ObjectReference) bool {

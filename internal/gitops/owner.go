@@ -1,6 +1,23 @@
 package gitops
 
-import "github.com/glassgate/glassgate/api/v1alpha1"
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+)
+
+// Owns tells whether a live object is the Application's. The engine's own verdict
+// is only about the head, so the object's marks count too.
+func (a *Application) Owns(object v1alpha1.ObjectReference, metadata metav1.Object) bool {
+	if marked := MarkedBy(object, metadata.GetLabels(), metadata.GetAnnotations()); marked != nil && a.Is(*marked) {
+		return true
+	}
+	return slices.ContainsFunc(a.Inventory, func(member Member) bool {
+		return member.Dropped && unversioned(member.Object) == unversioned(object)
+	})
+}
 
 // Directory tells which of this cluster's Applications deploys an object. The zero value has none.
 type Directory struct {

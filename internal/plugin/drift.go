@@ -13,7 +13,7 @@ import (
 
 	"github.com/glassgate/glassgate/compat"
 	"github.com/glassgate/glassgate/internal/gate/report"
-	"github.com/glassgate/glassgate/internal/gate/sync"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
 	"github.com/glassgate/glassgate/internal/kube/manifest"
 	"github.com/glassgate/glassgate/internal/plugin/drift"
@@ -142,7 +142,7 @@ func (s *session) driftSubject(f *driftFlags, args []string) (driftComparison, e
 }
 
 func (f *driftFlags) application(name string) (driftComparison, error) {
-	ref, err := sync.ParseApplication(name)
+	ref, err := gitops.ParseApplication(name)
 	if err != nil {
 		return nil, fmt.Errorf("%w. For manifests, use -f", err)
 	}
@@ -151,6 +151,10 @@ func (f *driftFlags) application(name string) (driftComparison, error) {
 		return nil, fmt.Errorf("an Application is rendered by Argo CD: %w. For manifests, use -f", err)
 	}
 	return func(ctx context.Context, c *drift.Cluster) ([]drift.Object, error) {
-		return c.Application(ctx, argo, ref)
+		head, err := argo.Head(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		return c.Application(ctx, head), nil
 	}, nil
 }

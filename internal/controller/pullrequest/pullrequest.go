@@ -23,17 +23,22 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/controller/settle"
-	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/writeback/propose"
 )
 
 // lookEvery is how often a pull request is checked against its branch and the forge.
 const lookEvery = 5 * time.Minute
 
+// Lister is the part of gitops.Engine that pull requests need.
+type Lister interface {
+	List(ctx context.Context) ([]gitops.Application, error)
+}
+
 type reconciler struct {
 	config propose.Config
-	// argo is nil where Argo CD is not configured.
-	argo      *argocd.Client
+	// engine is nil where there is none.
+	engine    Lister
 	client    client.Client
 	server    client.Reader
 	discovery discovery.DiscoveryInterface
@@ -44,12 +49,12 @@ type reconciler struct {
 
 // Add adds the reconciler to a manager. With no repositories configured it only
 // answers requests, to say so.
-func Add(mgr manager.Manager, argo *argocd.Client, config propose.Config, now func() time.Time) error {
+func Add(mgr manager.Manager, engine Lister, config propose.Config, now func() time.Time) error {
 	versions, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return err
 	}
-	r := &reconciler{config: config, argo: argo, client: mgr.GetClient(), server: mgr.GetAPIReader(), discovery: versions, now: now}
+	r := &reconciler{config: config, engine: engine, client: mgr.GetClient(), server: mgr.GetAPIReader(), discovery: versions, now: now}
 	changed := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return inputs(e.ObjectOld) != inputs(e.ObjectNew) }}
 	return builder.TypedControllerManagedBy[string](mgr).Named("pull-requests").
 		Watches(&v1alpha1.Debt{}, handler.TypedEnqueueRequestsFromMapFunc(func(_ context.Context, debt client.Object) []string {

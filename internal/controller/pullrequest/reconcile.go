@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/writeback"
 	"github.com/glassgate/glassgate/internal/writeback/forge"
 	"github.com/glassgate/glassgate/internal/writeback/git"
@@ -138,7 +138,7 @@ func (r *reconciler) jobs(ctx context.Context, name string, debts []*propose.Deb
 	}
 	jobs := map[v1alpha1.ApplicationReference]*propose.Job{}
 	jobOf := func(ref v1alpha1.ApplicationReference) *propose.Job {
-		if slices.ContainsFunc(template.Applications, func(a argocd.Application) bool { return a.Status.ControllerNamespace == ref.Namespace }) {
+		if slices.ContainsFunc(template.Applications, func(a gitops.Application) bool { return a.Home == ref.Namespace }) {
 			ref.Namespace = ""
 		}
 		if jobs[ref] == nil {
@@ -152,8 +152,8 @@ func (r *reconciler) jobs(ctx context.Context, name string, debts []*propose.Deb
 		job.Debts = append(job.Debts, d)
 	}
 	for i, app := range template.Applications {
-		if app.Name == name {
-			jobOf(app.Reference()).Application = &template.Applications[i]
+		if app.Ref.Name == name {
+			jobOf(app.Ref).Application = &template.Applications[i]
 		}
 	}
 	return jobs, nil
@@ -162,7 +162,7 @@ func (r *reconciler) jobs(ctx context.Context, name string, debts []*propose.Deb
 // surroundings is what all jobs have in common.
 func (r *reconciler) surroundings(ctx context.Context) (job propose.Job, err error) {
 	job.Config = r.config
-	if job.Applications, err = r.argo.List(ctx); err != nil {
+	if job.Applications, err = r.engine.List(ctx); err != nil {
 		return job, err
 	}
 	var system corev1.Namespace

@@ -43,7 +43,7 @@ func (r *Reader) Debts(ctx context.Context, plan *Plan, home string, now time.Ti
 			continue
 		}
 		var manifest map[string]any
-		if declared := plan.declared.find(objectOf(debt)); declared != nil {
+		if declared := plan.manifestOf(debt); declared != nil {
 			if manifest, err = r.withDefaults(ctx, plan, declared); err != nil {
 				return nil, err
 			}
@@ -103,19 +103,26 @@ func (p *Plan) owes(debt *v1alpha1.Debt) bool {
 	if debt.Status.Phase == v1alpha1.DebtSettled || debt.Spec.Discard != nil {
 		return false
 	}
-	if owner := debt.Status.Application; owner != nil && names(*owner, p.application) {
+	if owner := debt.Status.Application; owner != nil && p.application.Is(*owner) {
 		return true
 	}
 	// The controller may have no way to ask Argo CD, and then knows no owner, or only a guess.
-	object := objectOf(debt)
-	return p.declared.find(object) != nil || slices.Contains(p.Pruned, object)
+	object := referenceTo(debt.Spec.Object)
+	// Another Application may generate an object of the same name, but for the hash.
+	renamed := p.owned[object] && p.manifestOf(debt) != nil
+	return p.declared.Find(debt.Spec.Object) != nil || renamed || slices.Contains(p.Pruned, object)
+}
+
+// manifestOf is nil if the sync has no manifest for the debt's object, or for its next hash.
+func (p *Plan) manifestOf(debt *v1alpha1.Debt) *unstructured.Unstructured {
+	return p.declared.FindOwed(debt.Spec.Object, debt.Status.Operation)
 }
 
 // judge sets a debt against the object's manifest, which is nil if the sync has none.
 func (p *Plan) judge(debt *v1alpha1.Debt, manifest map[string]any, now time.Time) policies.Debt {
 	status := debt.Status
 	judged := policies.Debt{
-		Object: objectOf(debt), Arguments: text.Quote(debt.Spec.Object.String()), Operation: string(status.Operation),
+		Object: referenceTo(debt.Spec.Object), Arguments: text.Quote(debt.Spec.Object.String()), Operation: string(status.Operation),
 		People: status.People, Reasons: status.Reasons, PullRequest: status.PullRequest,
 		Overdue: meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionOverdue),
 	}
@@ -132,7 +139,8 @@ func (p *Plan) judge(debt *v1alpha1.Debt, manifest map[string]any, now time.Time
 	case v1alpha1.OperationDelete:
 		judged.Paid = manifest == nil
 	case v1alpha1.OperationUpdate:
-		if !slices.Contains(p.Pruned, judged.Object) {
+		// A generated object is pruned under its old name, and lives on under the next.
+		if manifest != nil || !slices.Contains(p.Pruned, judged.Object) {
 			judged.Unpaid = unpaid(status.Fields, manifest)
 		}
 		judged.Paid = len(judged.Unpaid) == 0
@@ -151,11 +159,6 @@ func unpaid(fields []v1alpha1.OwedField, manifest map[string]any) []string {
 	return paths
 }
 
-func objectOf(debt *v1alpha1.Debt) policies.Reference {
-	object := debt.Spec.Object
-	return policies.Reference{Group: object.APIGroup, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name}
-}
-
 // withDefaults fills in a custom resource's defaults, which the owed values have.
 func (r *Reader) withDefaults(ctx context.Context, plan *Plan, manifest *unstructured.Unstructured) (map[string]any, error) {
 	kind := manifest.GroupVersionKind()
@@ -164,7 +167,7 @@ func (r *Reader) withDefaults(ctx context.Context, plan *Plan, manifest *unstruc
 		return manifest.Object, err
 	}
 	name := resource.GroupResource().String()
-	crd := plan.declared.find(policies.Reference{Group: crdResource.Group, Kind: "CustomResourceDefinition", Name: name})
+	crd := plan.declared.Find(v1alpha1.ObjectReference{APIGroup: crdResource.Group, Kind: "CustomResourceDefinition", Name: name})
 	if crd == nil {
 		crd, err = r.cluster.Resource(crdResource).Get(ctx, name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {

@@ -13,54 +13,45 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 
-	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"github.com/glassgate/glassgate/internal/gitops"
 )
 
-const (
-	inCluster = "https://kubernetes.default.svc"
-	// maxWitnesses is how many objects of one destination are looked up to recognise it.
-	maxWitnesses = 20
-)
+// Witnesser finds objects by which a cluster can be recognised.
+type Witnesser interface {
+	// Witnesses returns some objects of the cluster that a group of Applications deploys to.
+	Witnesses(ctx context.Context, group []gitops.Application) []metav1.PartialObjectMetadata
+}
 
-// Selection is Argo CD's Applications, sorted by whether they deploy to this cluster.
+// Selection is an engine's Applications, sorted by whether they deploy to this cluster.
 type Selection struct {
 	// Here are those that do, by name.
-	Here []*argocd.Application
+	Here []gitops.Application
 	// Elsewhere names those that do not.
 	Elsewhere []string
 	// Unknown names the Applications of each destination that could be either.
 	Unknown map[string][]string
 }
 
-// Select finds which of the named Applications, or of all, deploy to this
-// cluster. Destinations are the cluster's names and URLs in Argo CD. Without
-// any, a destination is recognised by its objects: its address says little,
-// since Argo CD and a person seldom reach a cluster by the same one.
-func (r *Reader) Select(ctx context.Context, names, destinations []string) (Selection, error) {
-	applications, err := r.applications(ctx, names)
-	if err != nil {
-		return Selection{}, err
-	}
+// Select finds which Applications deploy to this cluster. With no witnesser, those
+// are the ones marked Here. With one, any other destination is recognised by its
+// objects: its address says little, since an engine and a person seldom reach a
+// cluster by the same one.
+func (r *Reader) Select(ctx context.Context, applications []gitops.Application, witnesser Witnesser) (Selection, error) {
 	// A cluster that is down is said so once, and not for each Application.
 	if _, _, err := r.resource(ctx, schema.GroupVersionKind{Version: "v1", Kind: "Namespace"}); err != nil {
 		return Selection{}, err
 	}
-	groups := map[string][]*argocd.Application{}
-	for i := range applications {
-		to := applications[i].Spec.Destination
-		destination := argocd.CanonicalCluster(cmp.Or(to.Server, to.Name))
-		groups[destination] = append(groups[destination], &applications[i])
+	groups := map[string][]gitops.Application{}
+	for _, application := range applications {
+		groups[application.ClusterKey] = append(groups[application.ClusterKey], application)
 	}
 	selection := Selection{Unknown: map[string][]string{}}
 	for _, destination := range slices.Sorted(maps.Keys(groups)) {
 		group := groups[destination]
-		here, known := slices.ContainsFunc(destinations, func(name string) bool { return argocd.CanonicalCluster(name) == destination }), true
-		if len(destinations) == 0 {
-			if here, known, err = r.recognise(ctx, destination, group); err != nil {
-				return Selection{}, err
-			}
-		}
+		here, known, err := r.recognise(ctx, group, witnesser)
 		switch {
+		case err != nil:
+			return Selection{}, err
 		case here:
 			selection.Here = append(selection.Here, group...)
 		case known:
@@ -69,49 +60,24 @@ func (r *Reader) Select(ctx context.Context, names, destinations []string) (Sele
 			selection.Unknown[destination] = namesOf(group)
 		}
 	}
-	slices.SortFunc(selection.Here, func(a, b *argocd.Application) int { return cmp.Compare(Name(a), Name(b)) })
+	slices.SortFunc(selection.Here, func(a, b gitops.Application) int { return cmp.Compare(a.Ref.String(), b.Ref.String()) })
 	return selection, nil
 }
 
-func (r *Reader) applications(ctx context.Context, names []string) (applications []argocd.Application, err error) {
-	if len(names) == 0 {
-		err = retrying(ctx, func() (err error) {
-			applications, err = r.argo.List(ctx)
-			return err
-		})
-		return applications, err
-	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		ref, err := ParseApplication(name)
-		if err != nil {
-			return nil, err
-		}
-		application, err := retry(ctx, ref, r.argo.Get)
-		if err != nil {
-			return nil, err
-		}
-		applications = append(applications, *application)
-	}
-	return applications, nil
-}
-
-func namesOf(applications []*argocd.Application) []string {
+func namesOf(applications []gitops.Application) []string {
 	var all []string
 	for _, application := range applications {
-		all = append(all, Name(application))
+		all = append(all, application.Ref.String())
 	}
 	return all
 }
 
-// Name gives an Application as the argocd command takes it.
-func Name(application *argocd.Application) string { return application.ShortReference().String() }
-
-// recognise looks for objects of the destination in this cluster. No two clusters share a UID.
-func (r *Reader) recognise(ctx context.Context, destination string, group []*argocd.Application) (here, known bool, err error) {
-	if destination == argocd.CanonicalCluster(r.config.Host) {
-		return true, true, nil
+// recognise looks for objects of a group's destination in this cluster. No two clusters share a UID.
+func (r *Reader) recognise(ctx context.Context, group []gitops.Application, witnesser Witnesser) (here, known bool, err error) {
+	if group[0].Here || witnesser == nil {
+		return group[0].Here, true, nil
 	}
-	for _, witness := range r.witnesses(ctx, destination, group) {
+	for _, witness := range witnesser.Witnesses(ctx, group) {
 		resource, served, err := r.resource(ctx, witness.GroupVersionKind())
 		if err != nil {
 			return false, false, err
@@ -126,24 +92,6 @@ func (r *Reader) recognise(ctx context.Context, destination string, group []*arg
 		known = known || err == nil || apierrors.IsNotFound(err)
 	}
 	return false, known, nil
-}
-
-// witnesses are some objects that are in the destination. Argo CD's own cluster has the Applications themselves.
-func (r *Reader) witnesses(ctx context.Context, destination string, group []*argocd.Application) []metav1.PartialObjectMetadata {
-	var objects []metav1.PartialObjectMetadata
-	if destination == inCluster {
-		kind := metav1.TypeMeta{APIVersion: "argoproj.io/v1alpha1", Kind: "Application"}
-		objects = append(objects, metav1.PartialObjectMetadata{TypeMeta: kind, ObjectMeta: group[0].ObjectMeta})
-	}
-	for _, application := range group[:min(len(group), maxWitnesses)] {
-		// An Application that cannot be compared has no witnesses, and the next may.
-		live, _ := r.argo.LiveObjects(ctx, application.Reference())
-		live = slices.DeleteFunc(live, func(object metav1.PartialObjectMetadata) bool { return object.Kind == "Secret" })
-		if objects = append(objects, live...); len(objects) >= maxWitnesses {
-			return objects[:maxWitnesses]
-		}
-	}
-	return objects
 }
 
 // resource finds where the cluster serves a kind.

@@ -1,6 +1,5 @@
-// Package sync works out what a sync of an Argo CD Application will do:
-// which manifests it applies and how, what it prunes, who started it, and
-// which debts it pays. Where that is not certain, it returns an error.
+// Package sync works out what a sync of an Application will do: which manifests
+// it applies and how, what it prunes, who started it, and which debts it pays.
 package sync
 
 import (
@@ -12,9 +11,11 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/gitops"
-	"github.com/glassgate/glassgate/internal/gitops/argocd"
 	"github.com/glassgate/glassgate/policies"
 )
+
+// labelGateHook marks what manifests/hook/job renders.
+const labelGateHook = "glassgate.dev/hook"
 
 // Plan is what one sync will do.
 type Plan struct {
@@ -28,75 +29,70 @@ type Plan struct {
 	// Sync describes it to the rules.
 	Sync policies.Sync
 
-	application *argocd.Application
-	declared    declared
+	application *gitops.Application
+	declared    gitops.Manifests
 	live        []metav1.PartialObjectMetadata
+	// owned has the live objects that are the Application's.
+	owned map[policies.Reference]bool
 }
 
-// facts are all that Argo CD has to say about one sync.
-type facts struct {
-	application *argocd.Application
-	operation   argocd.Operation
-	revisions   []string
-	rendered    []*unstructured.Unstructured
-	live        []metav1.PartialObjectMetadata
-	closedBy    []argocd.Window
-}
-
-func newPlan(f facts) *Plan {
-	spec, sync := f.application.Spec, f.operation.Sync
+// NewPlan does no I/O.
+func NewPlan(sync *gitops.Sync) *Plan {
 	plan := &Plan{
-		application: f.application,
-		live:        f.live,
+		application: &sync.Application,
+		declared:    gitops.NewManifests(sync.Rendered, sync.Namespace),
+		live:        sync.Live,
+		owned:       map[policies.Reference]bool{},
 		Apply: policies.Apply{
-			ServerSide:       slices.Contains(sync.SyncOptions, "ServerSideApply=true"),
-			Replace:          slices.Contains(sync.SyncOptions, "Replace=true"),
-			Force:            sync.SyncStrategy.Hook.Force,
-			SkipValidation:   slices.Contains(sync.SyncOptions, "Validate=false"),
-			AllowMissingKind: slices.Contains(sync.SyncOptions, "SkipDryRunOnMissingResource=true"),
+			ServerSide:       slices.Contains(sync.Options, "ServerSideApply=true"),
+			Replace:          slices.Contains(sync.Options, "Replace=true"),
+			Force:            sync.Force,
+			SkipValidation:   slices.Contains(sync.Options, "Validate=false"),
+			AllowMissingKind: slices.Contains(sync.Options, "SkipDryRunOnMissingResource=true"),
 		},
 		Sync: policies.Sync{
-			Application: f.application.ShortReference().String(),
-			Labels:      f.application.Labels,
-			Project:     spec.Project,
-			Namespace:   spec.Destination.Namespace,
-			Revisions:   f.revisions,
-			Local:       len(sync.Manifests) > 0,
-			Automated:   f.operation.InitiatedBy.Automated,
-			StartedBy:   f.operation.InitiatedBy.Username,
-			SelfHeal:    spec.SyncPolicy.IsAutomated() && spec.SyncPolicy.Automated.SelfHeal,
+			Application: sync.Ref.String(),
+			Labels:      sync.Labels,
+			Project:     sync.Project,
+			Namespace:   sync.Namespace,
+			Revisions:   sync.Revisions,
+			Local:       sync.Local,
+			Automated:   sync.Automated,
+			StartedBy:   sync.StartedBy,
+			SelfHeal:    sync.SelfHeal,
 		},
 	}
 	if plan.Sync.Labels == nil {
 		plan.Sync.Labels = map[string]string{}
 	}
-	for _, window := range f.closedBy {
+	for _, window := range sync.ClosedBy {
 		plan.Sync.OverriddenWindows = append(plan.Sync.OverriddenWindows, policies.Window(window))
 	}
-	plan.declared = declare(f.rendered, spec.Destination.Namespace)
-	plan.Manifests = slices.DeleteFunc(slices.Clone(f.rendered), func(manifest *unstructured.Unstructured) bool {
-		return IsGateHook(manifest) || !isApplied(manifest) || plan.declared.isOverridden(manifest)
+	plan.Manifests = slices.DeleteFunc(slices.Clone(sync.Rendered), func(manifest *unstructured.Unstructured) bool {
+		return IsGateHook(manifest) || !gitops.IsPartOfSync(manifest) || plan.declared.IsOverridden(manifest)
 	})
 	plan.findPruned(sync.Prune)
 	return plan
 }
 
+// IsGateHook tells the gate's own hooks from an Application's manifests.
+func IsGateHook(manifest *unstructured.Unstructured) bool {
+	return manifest.GetLabels()[labelGateHook] != "" && gitops.IsHook(manifest) &&
+		slices.Contains([]string{"Job", "Pod", "ConfigMap"}, manifest.GetKind())
+}
+
 func (p *Plan) findPruned(prune bool) {
-	orphans := map[policies.Reference]bool{}
-	for _, resource := range p.application.Status.Resources {
-		orphans[policies.Reference{Group: resource.Group, Kind: resource.Kind, Namespace: resource.Namespace, Name: resource.Name}] = resource.RequiresPruning
-	}
 	for i := range p.live {
-		object := &p.live[i]
-		ref := referenceOf(object)
-		// Argo CD's own verdict is about the head of the branch, which need not be what is synced.
-		owned := orphans[ref] || p.tracks(object)
-		declared := p.declared.find(ref) != nil
-		if object.DeletionTimestamp != nil || !owned && !declared {
+		live := &p.live[i]
+		object := v1alpha1.ObjectReference{APIGroup: live.GroupVersionKind().Group, Kind: live.Kind, Namespace: live.Namespace, Name: live.Name}
+		ref := referenceTo(object)
+		p.owned[ref] = p.application.Owns(object, live)
+		declared := p.declared.Find(object) != nil
+		if live.DeletionTimestamp != nil || !p.owned[ref] && !declared {
 			continue
 		}
 		p.Sync.LiveObjects++
-		options := values(object.Annotations[annotationSyncOptions])
+		options := gitops.SyncOptions(live)
 		if declared || !prune || slices.Contains(options, "Prune=false") {
 			continue
 		}
@@ -109,24 +105,8 @@ func (p *Plan) findPruned(prune bool) {
 	slices.SortFunc(p.Sync.PrunedOnConfirmation, compareReferences)
 }
 
-func (p *Plan) tracks(object *metav1.PartialObjectMetadata) bool {
-	ref := referenceOf(object)
-	owner := gitops.MarkedBy(
-		v1alpha1.ObjectReference{APIGroup: ref.Group, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name}, object.Labels, object.Annotations)
-	return owner != nil && names(*owner, p.application)
-}
-
-// names tells whether ref, with or without Argo CD's own namespace, is the Application.
-func names(ref v1alpha1.ApplicationReference, application *argocd.Application) bool {
-	// A sync can start before the first comparison, which is what tells Argo CD's namespace.
-	if ref.Namespace == "" && application.Status.ControllerNamespace == "" {
-		return ref.Name == application.Name
-	}
-	return ref == application.Reference() || ref == application.ShortReference()
-}
-
-func referenceOf(object *metav1.PartialObjectMetadata) policies.Reference {
-	return policies.Reference{Group: object.GroupVersionKind().Group, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name}
+func referenceTo(object v1alpha1.ObjectReference) policies.Reference {
+	return policies.Reference{Group: object.APIGroup, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name}
 }
 
 func compareReferences(a, b policies.Reference) int {

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/policies"
 )
 
@@ -25,13 +25,10 @@ func decode[T any](t *testing.T, text string) T {
 	return value
 }
 
-const shop = `
-metadata: {name: shop, namespace: argocd}
-spec: {destination: {namespace: shop}}
-status:
-  controllerNamespace: argocd
-  resources: [{kind: ConfigMap, namespace: shop, name: orphan, requiresPruning: true}]
-`
+var shop = gitops.Application{
+	Ref: v1alpha1.ApplicationReference{Name: "shop"}, Home: "argocd", Namespace: "shop",
+	Inventory: []gitops.Member{{Object: v1alpha1.ObjectReference{Kind: "ConfigMap", Namespace: "shop", Name: "orphan"}, Dropped: true}},
+}
 
 func configMap(name, metadata string) string {
 	return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s, %s}}", name, metadata)
@@ -43,11 +40,11 @@ func tracked(name, annotations string) string {
 
 func planOf(t *testing.T, prune bool, rendered, live []string) *Plan {
 	t.Helper()
-	return newPlan(facts{
-		application: decode[*argocd.Application](t, shop),
-		operation:   argocd.Operation{Sync: argocd.SyncOperation{Prune: prune}},
-		rendered:    decode[[]*unstructured.Unstructured](t, "["+strings.Join(rendered, ",")+"]"),
-		live:        decode[[]metav1.PartialObjectMetadata](t, "["+strings.Join(live, ",")+"]"),
+	return NewPlan(&gitops.Sync{
+		Application: shop,
+		Prune:       prune,
+		Rendered:    decode[[]*unstructured.Unstructured](t, "["+strings.Join(rendered, ",")+"]"),
+		Live:        decode[[]metav1.PartialObjectMetadata](t, "["+strings.Join(live, ",")+"]"),
 	})
 }
 
@@ -119,22 +116,15 @@ func TestWhichManifestsAreApplied(t *testing.T) {
 }
 
 func TestTheOptionsOfASync(t *testing.T) {
-	plan := newPlan(facts{
-		application: decode[*argocd.Application](t, "{metadata: {name: a, namespace: team}, spec: {syncPolicy: {automated: {selfHeal: true, enabled: false}}}}"),
-		operation: decode[argocd.Operation](t, `{initiatedBy: {username: ana}, sync: {syncStrategy: {hook: {force: true}},
-			syncOptions: [Replace=true, Validate=false, ServerSideApply=false, SkipDryRunOnMissingResource=true]}}`),
+	plan := NewPlan(&gitops.Sync{
+		Application: gitops.Application{Ref: v1alpha1.ApplicationReference{Namespace: "team", Name: "a"}}, StartedBy: "ana", Force: true,
+		Options: []string{"Replace=true", "Validate=false", "ServerSideApply=false", "SkipDryRunOnMissingResource=true"},
 	})
 	if want := (policies.Apply{Replace: true, Force: true, SkipValidation: true, AllowMissingKind: true}); plan.Apply != want {
 		t.Errorf("got %+v, want %+v", plan.Apply, want)
 	}
 	if sync := plan.Sync; sync.Application != "team/a" || sync.StartedBy != "ana" || sync.Automated || sync.SelfHeal {
 		t.Errorf("got %+v", sync)
-	}
-}
-
-func TestALocalManifestIsNotQuotedInAnError(t *testing.T) {
-	if _, err := decodeLocal([]string{"null", `{"data": {"password": "hunter2"}}`}); err == nil || err.Error() != "manifest 2 of the local sync is not a Kubernetes object" {
-		t.Errorf("got %v", err)
 	}
 }
 
@@ -169,6 +159,24 @@ func TestWhichDebtsASyncPays(t *testing.T) {
 				t.Errorf("got %+v", got)
 			}
 		})
+	}
+}
+
+func TestADebtOnAGeneratedConfigMapIsJudgedAtItsNextHash(t *testing.T) {
+	debt := decode[*v1alpha1.Debt](t, `{spec: {object: {kind: ConfigMap, namespace: shop, name: a-5k8h7dd4f9}},
+		status: {operation: Update, fields: [{path: data.a, operation: Update, old: "1", new: "2"}]}}`)
+	live := []string{tracked("a-5k8h7dd4f9", "")}
+	for value, paid := range map[string]bool{"1": false, "2": true} {
+		next := []string{fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: a-t94mb2k7c8}, data: {a: %q}}", value)}
+		for _, prune := range []bool{false, true} {
+			plan := planOf(t, prune, next, live)
+			if got := plan.judge(debt, plan.manifestOf(debt).Object, time.Time{}); !plan.owes(debt) || got.Paid != paid {
+				t.Errorf("with %s in Git and prune %t: got %+v", value, prune, got)
+			}
+		}
+		if planOf(t, true, next, nil).owes(debt) {
+			t.Error("the debt is on another Application's ConfigMap")
+		}
 	}
 }
 

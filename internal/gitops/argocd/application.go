@@ -100,15 +100,18 @@ type Destination struct {
 // Is tells whether the destination is the cluster that has one of the given server URLs or names.
 func (d Destination) Is(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
-		name = CanonicalCluster(strings.TrimSpace(name))
-		return name != "" && (name == CanonicalCluster(d.Server) || name == CanonicalCluster(d.Name))
+		name = canonicalCluster(strings.TrimSpace(name))
+		return name != "" && (name == canonicalCluster(d.Server) || name == canonicalCluster(d.Name))
 	})
 }
 
-// CanonicalCluster gives one spelling to a destination's server URL or name.
-func CanonicalCluster(name string) string {
+// inCluster is the server URL of the cluster that Argo CD runs in.
+const inCluster = "https://kubernetes.default.svc"
+
+// canonicalCluster gives one spelling to a destination's server URL or name.
+func canonicalCluster(name string) string {
 	if name == "in-cluster" {
-		return "https://kubernetes.default.svc"
+		return inCluster
 	}
 	return strings.TrimRight(name, "/")
 }

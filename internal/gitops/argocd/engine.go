@@ -1,7 +1,6 @@
 package argocd
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -47,14 +46,7 @@ func (e *Engine) List(ctx context.Context) ([]gitops.Application, error) {
 	ctx, cancel := context.WithTimeout(ctx, quickTimeout)
 	defer cancel()
 	applications, err := e.client.List(ctx)
-	if err != nil {
-		return nil, err
-	}
-	plain := make([]gitops.Application, len(applications))
-	for i := range applications {
-		plain[i] = applications[i].plain(e.cluster)
-	}
-	return plain, nil
+	return plainAll(applications, e.cluster), err
 }
 
 // Declared implements gitops.Engine.
@@ -136,24 +128,6 @@ func joinRevisions(revisions []string) string {
 		}
 	}
 	return strings.Join(distinct, ",")
-}
-
-// plain is the Application as seen from the cluster that has the given names.
-func (a *Application) plain(cluster []string) gitops.Application {
-	destination := a.Spec.Destination
-	plain := gitops.Application{
-		Ref:                 a.ShortReference(),
-		Home:                a.Status.ControllerNamespace,
-		Cluster:             cmp.Or(destination.Server, destination.Name),
-		Here:                destination.Is(cluster...),
-		Namespace:           destination.Namespace,
-		Ignored:             a.Spec.IgnoreDifferences,
-		SyncsRespectIgnored: slices.Contains(a.Spec.SyncPolicy.SyncOptions, "RespectIgnoreDifferences=true"),
-	}
-	for _, resource := range a.Status.Resources {
-		plain.Inventory = append(plain.Inventory, gitops.Member{Object: resource.object(), Dropped: resource.RequiresPruning})
-	}
-	return plain
 }
 
 // comparisonFailure says why Argo CD does not know the Application's head.

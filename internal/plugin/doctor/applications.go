@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
 )
 
@@ -98,14 +98,9 @@ func (d *Doctor) checkHooks(ctx context.Context) ([]Finding, error) {
 	return unless(problems, "Every Application has the gate as a PreSync hook.")
 }
 
-// helmPreSync matches the hooks of Helm's that Argo CD runs as PreSync.
-var helmPreSync = regexp.MustCompile(`pre-(install|upgrade)`)
-
 // isGate tells a PreSync Job or Pod that runs the gate, whatever it and its image are called.
 func isGate(object *unstructured.Unstructured) bool {
-	annotations := object.GetAnnotations()
-	hooks, declared := annotations["argocd.argoproj.io/hook"]
-	if !strings.Contains(hooks, "PreSync") && (declared || !helmPreSync.MatchString(annotations["helm.sh/hook"])) {
+	if !gitops.RunsIn(object, "PreSync") {
 		return false
 	}
 	for _, path := range [][]string{{"spec", "containers"}, {"spec", "template", "spec", "containers"}} {

@@ -103,7 +103,7 @@ func (d *Doctor) listApplications(ctx context.Context, api *argocd.Client, secre
 	}
 	var elsewhere []string
 	for _, application := range all {
-		if destination := cmp.Or(application.Spec.Destination.Server, application.Spec.Destination.Name); isCluster(destination, clusters) {
+		if destination := cmp.Or(application.Spec.Destination.Server, application.Spec.Destination.Name); application.Spec.Destination.Is(clusters...) {
 			d.argo.applications = append(d.argo.applications, application)
 		} else if !slices.Contains(elsewhere, destination) {
 			elsewhere = append(elsewhere, destination)
@@ -115,16 +115,6 @@ func (d *Doctor) listApplications(ctx context.Context, api *argocd.Client, secre
 	}
 	d.argo.api = api
 	return found(OK, "The token is accepted. Applications that deploy to this cluster: %d of %d.", len(d.argo.applications), len(all))
-}
-
-func isCluster(destination string, clusters []string) bool {
-	canonical := func(name string) string {
-		if name = strings.TrimSuffix(strings.TrimSpace(name), "/"); name == "in-cluster" {
-			return "https://kubernetes.default.svc"
-		}
-		return name
-	}
-	return slices.ContainsFunc(clusters, func(cluster string) bool { return canonical(cluster) == canonical(destination) })
 }
 
 // connect reaches a Service through the API server, because its name means nothing outside the cluster.

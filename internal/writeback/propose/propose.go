@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/writeback"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 )
@@ -25,8 +25,8 @@ type Job struct {
 	// Name has no namespace if that is Argo CD's own.
 	Name v1alpha1.ApplicationReference
 	// Application is nil if it is gone. Applications are all that there are.
-	Application  *argocd.Application
-	Applications []argocd.Application
+	Application  *gitops.Application
+	Applications []gitops.Application
 	// Debts are all of the Application's, settled ones too.
 	Debts []*Debt
 	// OpenReasons are those of the changes that are still open. Their pull

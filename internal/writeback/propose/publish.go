@@ -103,7 +103,7 @@ func (p proposal) pullRequest(ctx context.Context) (forge.PullRequest, error) {
 // tracked tells whether an Application deploys from a branch. Someone may point one at a proposal to try it.
 func (r *run) tracked(repo *repository, branch string) bool {
 	for _, app := range r.Applications {
-		for _, s := range app.Spec.AllSources() {
+		for _, s := range app.Sources {
 			if _, own := repo.refs.Resolve(s.TargetRevision); own == branch && r.workspaceKey(s) == repo.key(branch) {
 				return true
 			}

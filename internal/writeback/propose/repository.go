@@ -52,7 +52,7 @@ var pullRequestURL = regexp.MustCompile(`^(.+?)/(?:pulls?|-/merge_requests)/(\d+
 func (r *run) connect(ctx context.Context) error {
 	var urls []string
 	if r.Application != nil {
-		for _, s := range r.Application.Spec.AllSources() {
+		for _, s := range r.Application.Sources {
 			if s.Chart == "" {
 				urls = append(urls, s.RepoURL)
 			}

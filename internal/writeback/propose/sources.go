@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/writeback"
 	"github.com/glassgate/glassgate/internal/writeback/git"
 	"github.com/glassgate/glassgate/internal/writeback/render"
@@ -26,7 +26,7 @@ func (r *run) request(ctx context.Context) (*writeback.Request, error) {
 		request.Unseen = stall(writeback.NoApplication, "Argo CD has no Application %s that glassgate may read.", r.Name)
 		return request, nil
 	}
-	sources := r.Application.Spec.AllSources()
+	sources := r.Application.Sources
 	if len(sources) == 0 {
 		request.Unseen = stall(writeback.UnsupportedSource, "The Application %s has neither source nor sources.", r.Name)
 	}
@@ -40,33 +40,19 @@ func (r *run) request(ctx context.Context) (*writeback.Request, error) {
 	}
 	for i, s := range sources {
 		// A chart is of no use without its value files.
-		if renders(s) && usable[i] && !slices.ContainsFunc(usedRefs(s, sources), func(i int) bool { return !usable[i] }) {
-			request.Sources = append(request.Sources, r.source(r.Application, i))
+		if s.Renders && usable[i] && !slices.ContainsFunc(s.Borrows, func(i int) bool { return !usable[i] }) {
+			request.Sources = append(request.Sources, r.source(r.Application, s))
 		}
 	}
 	for i := range r.Applications {
 		other := &r.Applications[i]
-		for j, s := range other.Spec.AllSources() {
-			if source := r.source(other, j); other.UID != r.Application.UID && renders(s) && touches(source, request.Workspace) {
-				request.Others = append(request.Others, writeback.Other{Name: "the Application " + other.Name, Source: source})
+		for _, s := range other.Sources {
+			if source := r.source(other, s); other.UID != r.Application.UID && s.Renders && touches(source, request.Workspace) {
+				request.Others = append(request.Others, writeback.Other{Name: "the Application " + other.Ref.Name, Source: source})
 			}
 		}
 	}
 	return request, nil
-}
-
-// renders is false for a source that only lends its files to others.
-func renders(s argocd.Source) bool { return s.Ref == "" || s.Path != "" || s.Chart != "" }
-
-// usedRefs returns the positions of the sources that a source takes files from.
-func usedRefs(s argocd.Source, all []argocd.Source) (positions []int) {
-	options, _ := json.Marshal(s.Helm) // It came from JSON.
-	for i, other := range all {
-		if other.Ref != "" && strings.Contains(string(options), `"$`+other.Ref+"/") {
-			positions = append(positions, i)
-		}
-	}
-	return positions
 }
 
 func touches(s render.Source, w render.Workspace) bool {
@@ -79,7 +65,7 @@ func touches(s render.Source, w render.Workspace) bool {
 }
 
 // checkOut adds a source's revision to the workspace, or tells why it cannot.
-func (r *run) checkOut(ctx context.Context, request *writeback.Request, s argocd.Source) (*writeback.Stall, error) {
+func (r *run) checkOut(ctx context.Context, request *writeback.Request, s gitops.Source) (*writeback.Stall, error) {
 	if s.Chart != "" {
 		return nil, nil
 	}
@@ -119,7 +105,7 @@ func (r *run) checkOut(ctx context.Context, request *writeback.Request, s argocd
 }
 
 // workspaceKey is the name that a source's revision has in the workspace, if it is there.
-func (r *run) workspaceKey(s argocd.Source) string {
+func (r *run) workspaceKey(s gitops.Source) string {
 	a, _ := parseAddress(s.RepoURL)
 	if repo := r.repositoryAt(a); repo != nil && s.Chart == "" {
 		return repo.key(s.TargetRevision)
@@ -128,53 +114,35 @@ func (r *run) workspaceKey(s argocd.Source) string {
 }
 
 // source describes one source of an Application for rendering.
-func (r *run) source(app *argocd.Application, position int) render.Source {
-	all := app.Spec.AllSources()
-	s := all[position]
+func (r *run) source(app *gitops.Application, s gitops.Source) render.Source {
 	source := render.Source{
 		Folder:      render.File{Repo: r.workspaceKey(s), Path: path.Clean(strings.TrimLeft(s.Path, "/"))},
-		Application: app.Name, Namespace: app.Spec.Destination.Namespace, Cluster: r.Cluster, Refs: map[string]string{},
+		Application: app.Ref.Name, Namespace: app.Namespace, Cluster: r.Cluster, Refs: map[string]string{},
 	}
 	if s.Chart != "" {
 		source.RemoteChart = &render.RemoteChart{Repository: s.RepoURL, Name: s.Chart, Version: s.TargetRevision}
 	}
-	for _, other := range all {
+	for _, other := range app.Sources {
 		if other.Ref != "" {
 			source.Refs[other.Ref] = r.workspaceKey(other)
 		}
 	}
-	options, err := json.Marshal(s)
-	types := append(slices.Clone(app.Status.SourceTypes), app.Status.SourceType)
-	// Argo CD can also pick a plugin unasked. Options that cannot be read are as unknown as a plugin's.
-	if err != nil || json.Unmarshal(options, &source.Options) != nil || s.Plugin != nil || position < len(types) && types[position] == "Plugin" {
+	// Options that cannot be read are as unknown as a plugin's.
+	if err := json.Unmarshal(s.Options, &source.Options); err != nil || s.Plugin {
 		source.Plugin = &struct{}{}
 	}
-	source.Env = r.environment(app, s)
+	source.Env = s.Env(r.commitOf(s))
 	return source
 }
 
-func (r *run) environment(app *argocd.Application, s argocd.Source) map[string]string {
-	name := app.Name
-	if own := app.Status.ControllerNamespace; own != "" && own != app.Namespace {
-		name = app.Namespace + "_" + name
-	}
-	revision := s.TargetRevision
+// commitOf is the commit that a source is checked out at, or else the revision that it tracks.
+func (r *run) commitOf(s gitops.Source) string {
 	for _, repo := range r.repositories {
 		for _, c := range repo.checkouts {
 			if c.key == r.workspaceKey(s) {
-				revision = c.commit
+				return c.commit
 			}
 		}
 	}
-	return map[string]string{
-		"ARGOCD_APP_NAME":                   name,
-		"ARGOCD_APP_NAMESPACE":              app.Spec.Destination.Namespace,
-		"ARGOCD_APP_PROJECT_NAME":           app.Spec.Project,
-		"ARGOCD_APP_REVISION":               revision,
-		"ARGOCD_APP_REVISION_SHORT":         revision[:min(len(revision), 7)],
-		"ARGOCD_APP_REVISION_SHORT_8":       revision[:min(len(revision), 8)],
-		"ARGOCD_APP_SOURCE_PATH":            s.Path,
-		"ARGOCD_APP_SOURCE_REPO_URL":        s.RepoURL,
-		"ARGOCD_APP_SOURCE_TARGET_REVISION": s.TargetRevision,
-	}
+	return s.TargetRevision
 }

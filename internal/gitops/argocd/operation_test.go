@@ -1,12 +1,24 @@
-package sync
+package argocd
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"sigs.k8s.io/yaml"
+
+	"github.com/glassgate/glassgate/internal/gitops"
 )
+
+func decode[T any](t *testing.T, text string) T {
+	t.Helper()
+	var value T
+	if err := yaml.Unmarshal([]byte(text), &value); err != nil {
+		t.Fatal(err)
+	}
+	return value
+}
 
 const syncing = `
 spec:
@@ -23,24 +35,24 @@ status:
       resources: [{kind: Job, namespace: hooks, name: gate, hookType: PreSync, hookPhase: Running}]
 `
 
-func changed(t *testing.T, from, to string) *argocd.Application {
+func changed(t *testing.T, from, to string) *Application {
 	t.Helper()
 	if !strings.Contains(syncing, from) {
 		t.Fatalf("there is no %q to change", from)
 	}
-	return decode[*argocd.Application](t, strings.Replace(syncing, from, to, 1))
+	return decode[*Application](t, strings.Replace(syncing, from, to, 1))
 }
 
 func TestOnlyASyncThatWaitsForTheHookCounts(t *testing.T) {
-	hook := Hook{Phase: "PreSync", Kind: "Job", Namespace: "hooks", Name: "gate"}
+	hook := gitops.Hook{Phase: "PreSync", Kind: "Job", Namespace: "hooks", Name: "gate"}
 	for _, test := range []struct {
 		from, to string
-		hook     Hook
+		hook     gitops.Hook
 		waits    bool
 	}{
 		{"", "", hook, true},
-		{"", "", Hook{Phase: "PreSync"}, true},
-		{"", "", Hook{Phase: "PostSync"}, false},
+		{"", "", gitops.Hook{Phase: "PreSync"}, true},
+		{"", "", gitops.Hook{Phase: "PostSync"}, false},
 		{"  operationState:", "  other:", hook, false},
 		{"syncResult:", "other:", hook, false},
 		{" phase: Running", " phase: Terminating", hook, false},
@@ -87,27 +99,42 @@ func TestASyncThatMovesIsNotTheSame(t *testing.T) {
 	}
 }
 
-func TestNames(t *testing.T) {
-	for text, want := range map[string]string{
-		"shop": "shop", "shop.v2": "shop.v2", "team/shop": "team/shop", "team_shop": "team/shop",
-		"": "", "/shop": "", "a/b/c": "", "$ARGOCD_APP_NAME": "", "Shop": "",
-	} {
-		if got, err := ParseApplication(text); got.String() != want || (err == nil) != (want != "") {
-			t.Errorf("%q: got %q, %v", text, got, err)
-		}
-	}
-	for text, valid := range map[string]bool{"": true, "Job/a/b": true, "Pod/a/b": true, "Job/b": false, "Secret/a/b": false, "Job/a/$(HOOK_NAME)": false} {
-		if _, err := ParseHook("PreSync", text); (err == nil) != valid {
-			t.Errorf("%q: got %v", text, err)
-		}
+func TestALocalManifestIsNotQuotedInAnError(t *testing.T) {
+	if _, err := decodeLocal([]string{"null", `{"data": {"password": "hunter2"}}`}); err == nil || err.Error() != "manifest 2 of the local sync is not a Kubernetes object" {
+		t.Errorf("got %v", err)
 	}
 }
 
-func TestAnApplicationIsKnownBeforeItsFirstComparison(t *testing.T) {
-	application := decode[*argocd.Application](t, "metadata: {name: shop, namespace: argocd}")
-	for text, want := range map[string]bool{"shop": true, "argocd/shop": true, "team/shop": false, "pay": false} {
-		if ref, _ := ParseApplication(text); names(ref, application) != want {
-			t.Errorf("%s: want %t", text, want)
-		}
+func TestTheOptionsOfASync(t *testing.T) {
+	sync := newSync(
+		decode[*Application](t, "{metadata: {name: a, namespace: team}, spec: {syncPolicy: {automated: {selfHeal: true, enabled: false}}}}"),
+		decode[Operation](t, "{initiatedBy: {username: ana}, sync: {prune: true, syncStrategy: {hook: {force: true}}, syncOptions: [Replace=true]}}"))
+	if sync.Ref.String() != "team/a" || sync.StartedBy != "ana" || sync.Automated || sync.SelfHeal || sync.Local {
+		t.Errorf("got %+v", sync)
+	}
+	if !sync.Prune || !sync.Force || !slices.Equal(sync.Options, []string{"Replace=true"}) {
+		t.Errorf("got %+v", sync)
+	}
+}
+
+func TestSourcesAsPlainData(t *testing.T) {
+	sources := decode[*Application](t, `
+metadata: {name: shop, namespace: team}
+spec:
+  sources:
+  - {chart: shop, helm: {valueFiles: [$values/prod.yaml]}}
+  - {ref: values}
+  - {ref: unused, path: extra}
+status: {controllerNamespace: argocd, sourceTypes: [Helm, "", Plugin]}
+`).plain(nil).Sources
+	var got []string
+	for _, source := range sources {
+		got = append(got, fmt.Sprint(source.Renders, source.Borrows, source.Plugin))
+	}
+	if want := []string{"true [1] false", "false [] false", "true [] true"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if env := sources[0].Env("0123456789"); env["ARGOCD_APP_NAME"] != "team_shop" || env["ARGOCD_APP_REVISION_SHORT"] != "0123456" {
+		t.Errorf("got %v", env)
 	}
 }
