@@ -18,7 +18,7 @@ import (
 	"code.gitea.io/sdk/gitea"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback"
 	"github.com/glassgate/glassgate/internal/writeback/git"
@@ -89,8 +89,10 @@ func (p *proposer) run(ctx context.Context, reason string, replicas int) (*propo
 	if d.Change = writeback.ChangeOf(d.Debt, nil); d.Due {
 		d.Status.Phase = v1alpha1.DebtOpen
 	}
-	app := &argocd.Application{}
-	app.Spec.Source = &argocd.Source{RepoURL: strings.Replace(p.app.Repo.URL, env.Gitea.URL, p.url, 1), Path: "app"}
+	app := &gitops.Application{Sources: []gitops.Source{{
+		RepoURL: strings.Replace(p.app.Repo.URL, env.Gitea.URL, p.url, 1), Path: "app", Renders: true,
+		Options: []byte("{}"), Env: func(string) map[string]string { return nil },
+	}}}
 	err := propose.Job{Config: p.config, Name: v1alpha1.ApplicationReference{Name: "store"}, Application: app, Debts: []*propose.Debt{d}}.Run(ctx)
 	return d.Answer, err
 }
