@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/glassgate/glassgate/compat/internal/builtin"
+	"github.com/glassgate/glassgate/compat/internal/predict"
 )
 
 var services = schema.GroupVersionResource{Version: "v1", Resource: "services"}
@@ -89,7 +89,7 @@ func (g *gatherer) examineService(ctx context.Context, s *crdState, ref *apiexte
 		}
 	}
 	for _, it := range neighbours {
-		if backs(it.object, ref.Name, service) && (it.live == nil || !builtin.Unchanged(it.live, it.object)) {
+		if backs(it.object, ref.Name, service) && (it.live == nil || !predict.Unchanged(it.live, it.object, it.facts.Apply)) {
 			facts.Repairs = append(facts.Repairs, it.facts.ID)
 		}
 	}

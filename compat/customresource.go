@@ -10,8 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/glassgate/glassgate/compat/internal/apply"
+	"github.com/glassgate/glassgate/compat/internal/predict"
 	"github.com/glassgate/glassgate/internal/kube/crd"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 )
 
 // validateCustomResource judges a manifest under the CRD that it will meet. The
@@ -30,7 +31,7 @@ func (g *gatherer) validateCustomResource(ctx context.Context, it *item, s *crdS
 		it.facts.UnstoredFields = slices.DeleteFunc(storage.PruneValues(runtime.DeepCopyJSON(content)), crd.InStatus)
 	}
 	errs := next.Validate(ctx, prepare(next, content))
-	if from := liveVersion(s, version); from != "" && !apply.Recreates(it.facts.Apply) && (len(errs) > 0 || next.HasTransitionRules) {
+	if from := liveVersion(s, version); from != "" && !predict.Recreates(it.facts.Apply) && (len(errs) > 0 || next.HasTransitionRules) {
 		if err := g.readLive(ctx, it, s.live.Resource(from), next.HasTransitionRules); err != nil {
 			return err
 		}
@@ -84,7 +85,7 @@ func prepare(s *crd.Schema, content map[string]any) map[string]any {
 // validateUpdate sorts the faults of a manifest whose object exists. It records
 // the forbidden changes and the old faults, and returns the rest.
 func validateUpdate(ctx context.Context, it *item, s *crdState, next *crd.Schema) field.ErrorList {
-	merged := prepare(next, apply.Merge(it.live, it.object, it.facts.Apply))
+	merged := prepare(next, predict.Content(kind.FromSchema(it.object.GroupVersionKind(), next), it.live, it.object, it.facts.Apply))
 	old := prepare(next, it.live.DeepCopy().Object)
 	old["apiVersion"] = merged["apiVersion"]
 	asNew := next.Validate(ctx, merged)

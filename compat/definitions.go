@@ -9,10 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/glassgate/glassgate/compat/internal/apply"
-	"github.com/glassgate/glassgate/compat/internal/builtin"
+	"github.com/glassgate/glassgate/compat/internal/predict"
 	"github.com/glassgate/glassgate/internal/kube/cluster"
 	"github.com/glassgate/glassgate/internal/kube/crd"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 	"github.com/glassgate/glassgate/policies"
 )
 
@@ -61,7 +61,7 @@ func (g *gatherer) findCRDs(ctx context.Context) error {
 		}
 	}
 	for _, it := range g.items {
-		if gvk := it.object.GroupVersionKind(); !builtin.IsGroup(gvk.Group) {
+		if gvk := it.object.GroupVersionKind(); !kind.IsBuiltIn(gvk.Group) {
 			want(g.pluralOf(gvk)+"."+gvk.Group, actionUse)
 		}
 	}
@@ -130,15 +130,9 @@ func (g *gatherer) resolve(ctx context.Context, s *crdState) error {
 
 func (g *gatherer) resolveNext(s *crdState, live *unstructured.Unstructured) {
 	options := s.manifest.facts.Apply
-	s.merged = &unstructured.Unstructured{Object: apply.Merge(live, s.manifest.object, options)}
+	s.merged = &unstructured.Unstructured{Object: predict.Content(kind.Of(crdKind), live, s.manifest.object, options)}
 	s.merged.SetNamespace("")
 	delete(s.merged.Object, "status")
-	// Server-side apply leaves an injected caBundle behind when the strategy goes,
-	// and is refused for it. Of any other manager, Merge can only guess that.
-	strategy, _, _ := unstructured.NestedString(s.merged.Object, "spec", "conversion", "strategy")
-	if strategy == "" && live != nil && apply.Applied(live, s.manifest.object) == nil {
-		unstructured.RemoveNestedField(s.merged.Object, "spec", "conversion")
-	}
 	next, err := crd.Parse(s.merged.Object, g.cluster.Version)
 	if err != nil {
 		s.facts.Rejections = []policies.Problem{{Message: err.Error()}}
@@ -146,7 +140,7 @@ func (g *gatherer) resolveNext(s *crdState, live *unstructured.Unstructured) {
 	}
 	switch s.next = next; {
 	case s.live == nil:
-	case apply.Recreates(options):
+	case predict.Recreates(options):
 		s.facts.Action = actionRecreate
 	case s.live.SameSpec(s.next):
 		s.facts.Action, s.next = actionKeep, s.live

@@ -14,7 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/rest"
 
-	"github.com/glassgate/glassgate/compat/internal/apply"
+	"github.com/glassgate/glassgate/compat/internal/predict"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/kube/cluster"
 	"github.com/glassgate/glassgate/policies"
 )
@@ -82,10 +83,10 @@ func release(v *version.Version) string { return fmt.Sprintf("%d.%d", v.Major(),
 func itemsOf(request Request) []*item {
 	var items []*item
 	for _, manifest := range request.Manifests {
-		if !apply.Skipped(manifest.Object) {
+		if !gitops.IsSkipped(manifest.Object) {
 			items = append(items, &item{object: shallowCopy(manifest.Object), facts: policies.Resource{
 				APIVersion: manifest.Object.GetAPIVersion(), File: manifest.File, Line: manifest.Line,
-				Apply: apply.Options(request.Apply, manifest.Object),
+				Apply: predict.Options(request.Apply, manifest.Object),
 			}})
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
-	"github.com/glassgate/glassgate/compat/internal/apply"
 	"github.com/glassgate/glassgate/compat/internal/builtin"
+	"github.com/glassgate/glassgate/compat/internal/predict"
 	"github.com/glassgate/glassgate/policies"
 )
 
@@ -44,7 +44,7 @@ func (g *gatherer) examineManifest(ctx context.Context, it *item) error {
 	if err := g.readLive(ctx, it, resource, builtin.LikelyImmutable(it.object)); err != nil || it.live == nil {
 		return err
 	}
-	it.facts.Immutable = builtin.Immutable(it.live, it.object)
+	it.facts.Immutable = builtin.Immutable(it.live, it.object, it.facts.Apply)
 	return nil
 }
 
@@ -57,7 +57,7 @@ func (g *gatherer) place(it *item, namespaced bool) {
 	}
 	it.facts.Reference = referenceTo(it.object)
 	it.facts.ID = it.facts.Reference.ID()
-	it.facts.AnnotationBytes = apply.AnnotationBytes(it.object, it.facts.Apply)
+	it.facts.AnnotationBytes = predict.AnnotationBytes(it.object, it.facts.Apply)
 }
 
 func (g *gatherer) bringsAPIService(gv schema.GroupVersion) bool {

@@ -45,6 +45,8 @@ test_risks[name] if {
 			"info controller-owned",
 		],
 		"a user's key": [{"fields": ["data", "tls"], "percent": 9}, "warn changed"],
+		"harmless order": [{"change": "reordered", "percent": 300}, "info reordered"],
+		"order that matters": [{"change": "reordered", "ordered": true, "percent": 300}, "warn changed"],
 		"missing": [{"change": "missing"}, "block missing"],
 		"extra": [{"change": "extra"}, "info extra"],
 		"ignored": [{"change": "missing", "ignored": true}, "info ignored"],

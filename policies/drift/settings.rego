@@ -87,5 +87,5 @@ is_identifier(difference) if regex.match(`(Port|ID|Id|Version|Mode)$|^versions\.
 
 is_harmless_order(difference) if {
 	difference.change == "reordered"
-	not array.reverse(difference.fields)[0] in {"args", "command", "initContainers"}
+	not difference.ordered
 }

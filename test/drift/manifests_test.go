@@ -75,6 +75,72 @@ func TestEachLiveChangeGetsItsRisk(t *testing.T) {
 	}
 }
 
+const policy = `---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: scrape}
+spec: {podSelector: {}, ingress: [{from: [{namespaceSelector: {}, podSelector: {matchLabels: {}}, ipBlock: null}, {podSelector: {}}]}]}
+`
+
+func TestAnEmptySelectorThatIsGoneBlocks(t *testing.T) {
+	t.Parallel()
+	for _, selector := range []string{"namespaceSelector", "podSelector"} {
+		a := deploy(t, policy)
+		a.drift().is(0)
+		a.kubectl(jsonPatch("networkpolicy/scrape", "remove", "/spec/ingress/0/from/0/"+selector, "null")...)
+		a.drift("--sync-period=1h").is(1, "block security-setting").has("security-setting", "from[0]."+selector, "live has none")
+	}
+}
+
+func TestAnOrderThatBreaksAVariableWarnsAndBlamesNobody(t *testing.T) {
+	t.Parallel()
+	a := deploy(t, strings.Replace(read(t, "shop.yaml"), "value: b}", `value: "$(A)"}`, 1), "--field-manager=argocd-controller")
+	a.kubectl(jsonPatch("deploy/web", "add", container+"/env", `[{"name":"B","value":"$(A)"},{"name":"A","value":"a"}]`)...)
+	o := a.drift("--sync-period=1h").is(0, "warn changed").has("changed", "env", "their order matters")
+	if strings.Contains(o.Stdout, "argocd-controller") || strings.Contains(o.Stdout, "earlier sync") {
+		t.Errorf("the sync is blamed:\n%s", o.Stdout)
+	}
+}
+
+func TestDefaultsAreNeverExtraValues(t *testing.T) {
+	t.Parallel()
+	o := deploy(t, read(t, "kinds.yaml"), "--field-manager=argocd-controller").drift().is(0).has("default", "ValidatingWebhookConfiguration")
+	for _, finding := range o.Findings {
+		if finding.Rule != "default" && finding.Rule != "controller-owned" {
+			t.Errorf("%s %s: %s", finding.Rule, finding.Object, finding.Message)
+		}
+	}
+}
+
+func TestEmptyValuesAndOrderInACustomResource(t *testing.T) {
+	t.Parallel()
+	const lists = `automated: {type: object}, allow: {type: array, items: {type: string}},
+          steps: {type: array, items: &item {type: object, required: [name], properties: {name: {type: string}}}},
+          users: {type: array, items: *item, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [name]}, size:`
+	a := deploy(t, strings.Replace(gadgets, "size:", lists, 1))
+	a.awaitSchema()
+	a.git = "---\n{apiVersion: " + a.namespace + ".example.com/v1, kind: Gadget, metadata: {name: g}, " +
+		"spec: {automated: {}, allow: [], steps: [{name: a}, {name: b}], users: [{name: a}, {name: b}]}}"
+	a.kubectl("apply", "-f", file(t, "gadget.yaml", a.git))
+	a.drift().is(0)
+	a.kubectl("patch", "gadgets."+a.namespace+".example.com", "g", "--type=merge",
+		`-p={"spec":{"automated":null,"allow":null,"steps":[{"name":"b"},{"name":"a"}],"users":[{"name":"b"},{"name":"a"}]}}`)
+	a.drift("--sync-period=1h").is(1, "block missing", "block missing", "warn changed").
+		has("missing", "spec.automated").has("missing", "spec.allow").
+		has("changed", "spec.steps", "Written by kubectl-patch").has("reordered", "spec.users")
+}
+
+// awaitSchema waits until the app's Gadgets are served, and are in OpenAPI.
+func (a *app) awaitSchema() {
+	a.kubectl("wait", "--for=condition=Established", "crd/gadgets."+a.namespace+".example.com")
+	harness.Eventually(a.t, func() error {
+		if result := env.Kubectl(a.t, "get", "--raw", "/openapi/v3/apis/"+a.namespace+".example.com/v1"); result.Code != 0 {
+			return fmt.Errorf("not published: %s", result.Stderr)
+		}
+		return nil
+	})
+}
+
 func TestReplicasUnderAnHPAAreNoiseWhoeverSetThem(t *testing.T) {
 	t.Parallel()
 	a := deploy(t, read(t, "shop.yaml"))
@@ -130,14 +196,8 @@ func TestCRDsAndVersions(t *testing.T) {
 	a.git = strings.Replace(crd, "size: {type: integer}", "size: {type: integer, nullable: true}, more: {type: string}", 1)
 	a.drift("--sync-period=1h").is(0, "warn changed", "warn changed").has("changed", "spec.versions[name=v2].schema")
 
-	a.kubectl("wait", "--for=condition=Established", "crd/gadgets."+a.namespace+".example.com")
+	a.awaitSchema()
 	a.git = "{apiVersion: " + a.namespace + ".example.com/v1, kind: Gadget, metadata: {name: g}, spec: {size: 1}}"
-	harness.Eventually(t, func() error {
-		if result := env.Kubectl(t, "get", "--raw", "/openapi/v3/apis/"+a.namespace+".example.com/v1"); result.Code != 0 {
-			return fmt.Errorf("not published: %s", result.Stderr)
-		}
-		return nil
-	})
 	env.Kubectl(t, "apply", "-n", a.namespace, "-f", file(t, "gadget.yaml", "---\n"+a.git)).OK()
 	a.git = "---\n" + a.git
 	a.drift().is(0).has("default", "spec.enabled")

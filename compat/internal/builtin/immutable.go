@@ -1,11 +1,16 @@
 package builtin
 
 import (
-	"encoding/base64"
+	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/glassgate/glassgate/compat/internal/predict"
+	"github.com/glassgate/glassgate/internal/kube/apply"
+	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 	"github.com/glassgate/glassgate/policies"
 )
 
@@ -22,7 +27,7 @@ var fixed = map[string][]string{
 	"Service":               {"spec.clusterIP", "spec.loadBalancerClass", "spec.healthCheckNodePort"},
 	"PersistentVolumeClaim": {"spec.accessModes", "spec.storageClassName", "spec.volumeMode", "spec.volumeName", "spec.selector", "spec.dataSource", "spec.dataSourceRef"},
 	"PersistentVolume":      {"spec.volumeMode", "spec.csi.driver", "spec.csi.volumeHandle", "spec.csi.volumeAttributes", "spec.nfs", "spec.hostPath", "spec.local", "spec.iscsi", "spec.fc"},
-	"Pod":                   {"spec.restartPolicy", "spec.serviceAccountName", "spec.hostNetwork"},
+	"Pod":                   {"spec.restartPolicy", "spec.serviceAccountName", "spec.hostNetwork", "spec.containers"},
 	"ResourceQuota":         {"spec.scopes"},
 	"ConfigMap":             nil,
 	"Secret":                {"type"},
@@ -51,155 +56,165 @@ func HasImmutableFields(object *unstructured.Unstructured) bool {
 // LikelyImmutable is HasImmutableFields without the ConfigMaps and Secrets that
 // do not say so. Few gates may read those, and a warning on each would be noise.
 func LikelyImmutable(object *unstructured.Unstructured) bool {
-	kind := kindOf(object)
-	return HasImmutableFields(object) && (kind != "ConfigMap" && kind != "Secret" || object.Object["immutable"] == true)
+	return HasImmutableFields(object) && (!isSealable(object) || object.Object["immutable"] == true)
+}
+
+func isSealable(object *unstructured.Unstructured) bool {
+	return kindOf(object) == "ConfigMap" || kindOf(object) == "Secret"
+}
+
+// update is a live object, and what a sync would make of it.
+type update struct {
+	kind       string
+	live, next map[string]any
+	changes    []apply.Difference
 }
 
 // Immutable lists the changes that the API server would refuse.
-func Immutable(live, manifest *unstructured.Unstructured) []policies.Problem {
-	previous := lastApplied(live, manifest)
+func Immutable(live, manifest *unstructured.Unstructured, options policies.Apply) []policies.Problem {
+	u := update{kind: kindOf(manifest), live: live.Object}
+	u.next, u.changes = predict.Changes(live, unmasked(manifest, live), options)
+	u.changes = slices.DeleteFunc(u.changes, func(change apply.Difference) bool { return mayBeReadmitted(change, live) })
+
 	var problems []policies.Problem
-	for _, path := range fixed[kindOf(manifest)] {
-		keys := strings.Split(path, ".")
-		was, wanted := valueAt(live.Object, keys...), valueAt(manifest.Object, keys...)
-		c := comparison{ignored: mutableBelow(live, path)}
-		if at := c.difference(path, was, wanted, valueAt(previous, keys...)); at != "" && !mayChange(live, manifest, path, was, wanted) {
-			problems = append(problems, policies.Problem{Field: at, Message: path + " is immutable"})
+	for _, path := range fixed[u.kind] {
+		at := u.firstChange(path)
+		if at == nil || u.mayChange(path) {
+			continue
 		}
+		message := path + " is immutable"
+		if path == "spec.containers" {
+			message = "only the image of a Pod's container can change"
+		}
+		problems = append(problems, policies.Problem{Field: printed(at), Message: message})
 	}
-	switch kindOf(manifest) {
-	case "ConfigMap", "Secret":
-		problems = append(problems, sealed(live, manifest, previous)...)
-	case "PersistentVolumeClaim":
-		problems = append(problems, resized(live, manifest)...)
-	case "Pod":
-		problems = append(problems, containers(live, manifest, previous)...)
+	if isSealable(manifest) && live.Object["immutable"] == true {
+		problems = append(problems, u.unsealed()...)
+	}
+	if u.kind == "PersistentVolumeClaim" {
+		problems = append(problems, u.resized()...)
 	}
 	return problems
 }
 
-func valueAt(object map[string]any, keys ...string) any {
-	value, _, _ := unstructured.NestedFieldNoCopy(object, keys...)
+// unmasked takes a Secret's value that Argo CD masked for unchanged.
+func unmasked(manifest, live *unstructured.Unstructured) *unstructured.Unstructured {
+	if !field.IsSecret(manifest.Object) {
+		return manifest
+	}
+	manifest = manifest.DeepCopy()
+	for _, source := range []string{"data", "stringData"} {
+		values, _ := manifest.Object[source].(map[string]any)
+		for key, value := range values {
+			text, _ := value.(string)
+			was, found := field.Get(live.Object, field.Keys("data", key))
+			if found && strings.HasPrefix(text, "++++") && strings.Trim(text, "+") == "" {
+				delete(values, key)
+				_ = field.Set(manifest.Object, field.Keys("data", key), was, nil) // Data that is no map is refused anyway.
+			}
+		}
+	}
+	return manifest
+}
+
+// mayBeReadmitted tells a field of a list item that goes only because its list
+// is replaced whole, and that no apply is known to have set. Mutating admission
+// may have added it, to a claim template say, and would add it again.
+func mayBeReadmitted(change apply.Difference, live *unstructured.Unstructured) bool {
+	k := kind.Of(live.GroupVersionKind())
+	inAtomicList := false
+	for i, step := range change.At[:len(change.At)-1] {
+		inAtomicList = inAtomicList || step.InList && k.ListKeys(change.At[:i].Names()) == nil
+	}
+	return change.Change == apply.Extra && inAtomicList && change.At.In(apply.LastApplied(live.Object)) == nil
+}
+
+// firstChange returns where a fixed field first changes, or nil.
+func (u update) firstChange(path string) apply.Location {
+	holder, mutable := strings.Split(path, "."), u.mutableBelow(path)
+	for _, change := range u.changes {
+		names := change.At.Names()
+		isBelow := len(names) >= len(holder) && slices.Equal(names[:len(holder)], holder)
+		if isBelow && !slices.ContainsFunc(names[len(holder):], func(name string) bool { return slices.Contains(mutable, name) }) {
+			return change.At
+		}
+	}
+	return nil
+}
+
+// printed names a field as the API server's errors do. For an item that comes or goes, it names the list.
+func printed(at apply.Location) string {
+	var text string
+	for i, step := range at {
+		if !step.InList {
+			text += "." + step.Key
+		} else if i < len(at)-1 {
+			text += fmt.Sprintf("[%d]", step.Index)
+		}
+	}
+	return strings.TrimPrefix(text, ".")
+}
+
+func valueAt(object map[string]any, path string) any {
+	value, _ := field.Get(object, field.Keys(strings.Split(path, ".")...))
 	return value
 }
 
 // mayChange holds the API server's exceptions.
-func mayChange(live, manifest *unstructured.Unstructured, path string, was, wanted any) bool {
-	typeBefore, typeAfter := scalarText(valueAt(live.Object, "spec", "type")), scalarText(valueAt(manifest.Object, "spec", "type"))
-	switch kindOf(manifest) + " " + path {
-	case "Service spec.clusterIP":
-		return isEmpty(was) || isEmpty(wanted) || typeBefore == "ExternalName" || typeAfter == "ExternalName"
+func (u update) mayChange(path string) bool {
+	was, wanted := valueAt(u.live, path), valueAt(u.next, path)
+	switch u.kind + " " + path {
+	case "Service spec.clusterIP", "Service spec.healthCheckNodePort":
+		return was == nil || wanted == nil
 	case "Service spec.loadBalancerClass":
-		return typeBefore != typeAfter
-	case "Service spec.healthCheckNodePort":
-		return isEmpty(was) || isEmpty(wanted)
+		return !field.Equal(valueAt(u.live, "spec.type"), valueAt(u.next, "spec.type"))
 	case "PersistentVolumeClaim spec.volumeName", "PersistentVolumeClaim spec.storageClassName":
 		return was == nil
 	case "Job.batch spec.completions":
-		return wanted == nil && scalarText(was) == "1" || valueAt(live.Object, "spec", "completionMode") == "Indexed" &&
-			scalarText(wanted) == scalarText(valueAt(manifest.Object, "spec", "parallelism"))
+		return valueAt(u.live, "spec.completionMode") == "Indexed" && field.Equal(wanted, valueAt(u.next, "spec.parallelism"))
 	}
 	return false
 }
 
 // mutableBelow names the keys that may change within a fixed field.
-func mutableBelow(live *unstructured.Unstructured, path string) []string {
+func (u update) mutableBelow(path string) []string {
 	switch {
-	case path == "spec.template" && valueAt(live.Object, "spec", "suspend") == true:
+	case path == "spec.template" && valueAt(u.live, "spec.suspend") == true:
 		return []string{"metadata", "nodeSelector", "tolerations", "nodeAffinity", "schedulingGates", "resources"}
 	case path == "spec.volumeClaimTemplates":
 		return []string{"status", "apiVersion", "kind"}
+	case path == "spec.containers":
+		return []string{"image"}
 	}
 	return nil
 }
 
-// containers compares a Pod's by name, because admission adds others, and adds
-// variables and mounts to these.
-func containers(live, manifest *unstructured.Unstructured, previous map[string]any) []policies.Problem {
-	byName := func(object map[string]any) map[string]any {
-		named := map[string]any{}
-		list, _ := valueAt(object, "spec", "containers").([]any)
-		for _, item := range list {
-			container, _ := item.(map[string]any)
-			named[scalarText(container["name"])] = container
-		}
-		return named
-	}
-	c := comparison{ignored: []string{"image", "volumeMounts", "env"}}
-	if at := c.difference("spec.containers", byName(live.Object), byName(manifest.Object), byName(previous)); at != "" {
-		return []policies.Problem{{Field: at, Message: "only the image of a Pod's container can change"}}
-	}
-	return nil
-}
-
-// sealed compares the data of a ConfigMap or Secret that is marked immutable.
-func sealed(live, manifest *unstructured.Unstructured, previous map[string]any) []policies.Problem {
-	if live.Object["immutable"] != true {
-		return nil
-	}
+// unsealed finds changes to a ConfigMap or a Secret that is marked immutable. It names no keys.
+func (u update) unsealed() []policies.Problem {
 	const message = "cannot change while immutable is true"
-	if manifest.Object["immutable"] != true && (manifest.Object["immutable"] != nil || previous["immutable"] != nil) {
+	if u.next["immutable"] != true {
 		return []policies.Problem{{Field: "immutable", Message: message}}
 	}
 	var problems []policies.Problem
-	for _, field := range []string{"data", "binaryData"} {
-		was, _ := live.Object[field].(map[string]any)
-		wanted := dataOf(manifest, field, was)
-		changed := false
-		for key, value := range wanted {
-			changed = changed || was[key] != value
-		}
-		for key := range was {
-			changed = changed || wanted[key] == nil && valueAt(previous, field, key) != nil
-		}
-		if changed {
-			problems = append(problems, policies.Problem{Field: field, Message: message})
+	for _, path := range []string{"data", "binaryData"} {
+		if u.firstChange(path) != nil {
+			problems = append(problems, policies.Problem{Field: path, Message: message})
 		}
 	}
 	return problems
 }
 
-// dataOf folds stringData in, and takes a value that Argo CD masked for unchanged.
-func dataOf(manifest *unstructured.Unstructured, field string, live map[string]any) map[string]any {
-	data := map[string]any{}
-	secret := kindOf(manifest) == "Secret"
-	sources := []string{field}
-	if secret && field == "data" {
-		sources = append(sources, "stringData")
-	}
-	for _, source := range sources {
-		values, _ := manifest.Object[source].(map[string]any)
-		for key, value := range values {
-			switch text, _ := value.(string); {
-			case secret && strings.HasPrefix(text, "++++") && strings.Trim(text, "+") == "" && live[key] != nil:
-				data[key] = live[key]
-			case source == "stringData":
-				data[key] = base64.StdEncoding.EncodeToString([]byte(text))
-			case secret || field == "binaryData":
-				data[key] = strings.Join(strings.Fields(text), "")
-			default:
-				data[key] = text
-			}
-		}
-	}
-	return data
-}
-
-func resized(live, manifest *unstructured.Unstructured) []policies.Problem {
-	path := []string{"spec", "resources", "requests", "storage"}
-	was, wasOK := quantity(valueAt(live.Object, path...))
-	wanted, wantedOK := quantity(valueAt(manifest.Object, path...))
-	capacity, hasCapacity := quantity(valueAt(live.Object, "status", "capacity", "storage"))
-	var message string
+func (u update) resized() []policies.Problem {
+	const path = "spec.resources.requests.storage"
+	wanted := valueAt(u.next, path)
+	growth, known := kind.CompareQuantities(wanted, valueAt(u.live, path))
+	beyondCapacity, hasCapacity := kind.CompareQuantities(wanted, valueAt(u.live, "status.capacity.storage"))
 	switch {
-	case !wasOK || !wantedOK || wanted.Cmp(was) == 0:
-		return nil
-	case valueAt(live.Object, "status", "phase") != "Bound":
-		message = "cannot change until the claim is bound"
-	case wanted.Cmp(was) < 0 && (!hasCapacity || wanted.Cmp(capacity) <= 0):
-		message = "a claim cannot shrink"
-	default:
-		return nil
+	case !known || growth == 0:
+	case valueAt(u.live, "status.phase") != "Bound":
+		return []policies.Problem{{Field: path, Message: "cannot change until the claim is bound"}}
+	case growth < 0 && (!hasCapacity || beyondCapacity <= 0):
+		return []policies.Problem{{Field: path, Message: "a claim cannot shrink"}}
 	}
-	return []policies.Problem{{Field: strings.Join(path, "."), Message: message}}
+	return nil
 }

@@ -4,19 +4,12 @@ package builtin
 
 import (
 	"fmt"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/glassgate/glassgate/policies"
 )
-
-// IsGroup reports whether an API group is Kubernetes' own, and so has no CRDs.
-func IsGroup(group string) bool {
-	return !strings.Contains(group, ".") || scheme.Scheme.IsGroupRegistered(group) ||
-		group == "apiextensions.k8s.io" || group == "apiregistration.k8s.io"
-}
 
 // ended has the kinds about which k8s.io/api is silent, mostly because they
 // were deleted from it. A key without a kind stands for a whole version.

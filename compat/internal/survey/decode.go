@@ -6,8 +6,7 @@ import (
 	"strconv"
 
 	"github.com/valyala/fastjson"
-
-	"github.com/glassgate/glassgate/compat/internal/apply"
+	corev1 "k8s.io/api/core/v1"
 )
 
 // decoder reads objects one after another. Most of a live object is metadata
@@ -66,7 +65,7 @@ func (o *object) ownVersion() string {
 	}
 	if !latest.applies {
 		// kubectl writes the keys in order, so apiVersion comes first.
-		annotation := o.root.GetStringBytes("metadata", "annotations", apply.LastApplied)
+		annotation := o.root.GetStringBytes("metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 		if rest, ok := bytes.CutPrefix(annotation, []byte(`{"apiVersion":"`)); ok {
 			apiVersion, _, _ := bytes.Cut(rest, []byte(`"`))
 			return versionOf(apiVersion)

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/glassgate/glassgate/compat/internal/apply"
+	"github.com/glassgate/glassgate/compat/internal/predict"
 	"github.com/glassgate/glassgate/internal/kube/crd"
 )
 
@@ -28,7 +28,7 @@ type result struct {
 func (s *survey) examine(ctx context.Context, o *object, listed string) (r result, err error) {
 	r.counted = listed == s.base
 	manifest, applied := s.Applied[o.name]
-	if s.Pruned[o.name] || applied && apply.Recreates(manifest.Apply) {
+	if s.Pruned[o.name] || applied && predict.Recreates(manifest.Apply) {
 		return r, nil
 	}
 	if r.counted {
@@ -109,8 +109,8 @@ func (j *judge) run(ctx context.Context) error {
 	}
 	if j.manifest != nil {
 		live := &unstructured.Unstructured{Object: j.object.whole()}
-		owned := apply.MergeOwned(live, j.manifest.Object, j.manifest.Apply)
-		merged := apply.Merge(live, j.manifest.Object, j.manifest.Apply)
+		merged := predict.Content(j.kinds[j.target], live, j.manifest.Object, j.manifest.Apply)
+		owned := predict.Intended(merged, live, j.manifest.Object)
 		if status, ok := content["status"]; ok {
 			owned["status"], merged["status"] = status, status
 		}

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/glassgate/glassgate/internal/kube/crd"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 	"github.com/glassgate/glassgate/policies"
 )
 
@@ -62,6 +63,8 @@ type survey struct {
 	base string
 	// hidden holds the stored versions with fields that base cannot show.
 	hidden map[string]bool
+	// kinds has the new CRD at each version that a manifest names.
+	kinds map[string]*kind.Kind
 
 	mu     sync.Mutex
 	totals totals
@@ -75,6 +78,14 @@ func Run(ctx context.Context, lister Lister, upgrade Upgrade) (policies.Objects,
 		if s.Live.Serves(version) && version != s.base {
 			changes := crd.Diff(s.Live.Version(version), s.Live.Version(s.base))
 			s.hidden[version] = slices.ContainsFunc(changes, func(c crd.Change) bool { return c.Type == crd.Removed && !crd.InStatus(c.Field) })
+		}
+	}
+	s.kinds = map[string]*kind.Kind{}
+	for _, manifest := range s.Applied {
+		gvk := manifest.Object.GroupVersionKind()
+		s.kinds[gvk.Version] = kind.Of(gvk)
+		if compiled, err := s.Next.Schema(gvk.Version); err == nil {
+			s.kinds[gvk.Version] = kind.FromSchema(gvk, compiled)
 		}
 	}
 	err := s.list(ctx, lister, s.base)

@@ -61,15 +61,36 @@ func fieldsOf(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
 // spec.strategy. Only b owns spec.strategy.type: a owns no more than that there
 // is a strategy.
 func (o Owners) Of(object map[string]any, path field.Path) []Owner {
-	// below has what each owner has under the steps so far, and here who owns that field itself.
-	below, here := make([]*fieldpath.Set, len(o)), make([]bool, len(o))
+	below, here := o.follow(object, path)
+	var found []Owner
+	for i, owner := range o {
+		if here[i] || isFilled(below[i]) {
+			found = append(found, owner)
+		}
+	}
+	return found
+}
+
+// OfOrder returns those who own the order of the list at a path. Only an atomic
+// list has any: nothing records who ordered items that are owned one by one.
+func (o Owners) OfOrder(object map[string]any, path field.Path) []Owner {
+	if below, _ := o.follow(object, path); slices.ContainsFunc(below, isFilled) {
+		return nil
+	}
+	return o.Of(object, path)
+}
+
+// follow returns what each owner has below a path, and whether it owns that
+// field itself, or an atomic value on the way to it.
+func (o Owners) follow(object map[string]any, path field.Path) (below []*fieldpath.Set, here []bool) {
+	below, here = make([]*fieldpath.Set, len(o)), make([]bool, len(o))
 	for i, owner := range o {
 		below[i] = owner.Fields
 	}
 	for depth, step := range path {
 		if !slices.ContainsFunc(below, isFilled) {
 			if slices.Contains(here, true) && isGranular(object, path[:depth]) {
-				return nil
+				clear(here)
 			}
 			break
 		}
@@ -78,13 +99,7 @@ func (o Owners) Of(object map[string]any, path field.Path) []Owner {
 			below[i], here[i] = descend(below[i], step, item)
 		}
 	}
-	var found []Owner
-	for i, owner := range o {
-		if here[i] || isFilled(below[i]) {
-			found = append(found, owner)
-		}
-	}
-	return found
+	return below, here
 }
 
 func isFilled(set *fieldpath.Set) bool { return set != nil && !set.Empty() }
@@ -141,12 +156,48 @@ func leadsTo(element fieldpath.PathElement, step field.Step, item any) bool {
 // Largest returns the manager that owns the most fields outside status, or "".
 func (o Owners) Largest() string {
 	status := fieldpath.NewSet(fieldpath.MakePathOrDie("status"))
-	sizes, largest := map[string]int{}, ""
+	return o.most(func(owner Owner) int { return owner.Fields.RecursiveDifference(status).Size() })
+}
+
+// Applier guesses which manager applies a manifest, since each tool has a name
+// of its own: the one that owns most of its content. A server-side apply counts
+// double, because whatever created the object shares those fields.
+func (o Owners) Applier(manifest map[string]any) string {
+	return o.most(func(owner Owner) int {
+		count := 0
+		for path := range owner.Fields.All() {
+			if declares(manifest, path) {
+				count++
+			}
+		}
+		if owner.Operation == metav1.ManagedFieldsOperationApply {
+			return 2 * count
+		}
+		return count
+	})
+}
+
+// declares tells whether a manifest's content has a field, or the list that it is in.
+func declares(manifest map[string]any, path fieldpath.Path) bool {
+	var names []string
+	for _, element := range path {
+		if element.FieldName == nil {
+			break
+		}
+		names = append(names, *element.FieldName)
+	}
+	_, found := field.Get(manifest, field.Keys(names...))
+	return found && len(names) > 0 && names[0] != "metadata" && names[0] != "status"
+}
+
+// most returns the manager whose entries have the highest score together, or "".
+func (o Owners) most(score func(Owner) int) string {
+	scores, best := map[string]int{}, ""
 	for _, owner := range o {
-		sizes[owner.Manager] += owner.Fields.RecursiveDifference(status).Size()
-		if sizes[owner.Manager] > sizes[largest] {
-			largest = owner.Manager
+		scores[owner.Manager] += score(owner)
+		if scores[owner.Manager] > scores[best] {
+			best = owner.Manager
 		}
 	}
-	return largest
+	return best
 }

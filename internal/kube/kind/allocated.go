@@ -52,6 +52,7 @@ var allocated = map[string]map[string]func(any) bool{
 	},
 	"PersistentVolumeClaim": {
 		"metadata finalizers": oneOf("kubernetes.io/pvc-protection"), "spec volumeName": anything, "spec storageClassName": anything,
+		"spec dataSource": anything, "spec dataSourceRef": anything, // Each is copied from the other.
 		"metadata annotations pv.kubernetes.io/bind-completed":               anything,
 		"metadata annotations pv.kubernetes.io/bound-by-controller":          anything,
 		"metadata annotations volume.kubernetes.io/selected-node":            anything,

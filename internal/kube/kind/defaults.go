@@ -63,7 +63,7 @@ var defaults = map[reflect.Type]func(values){
 	reflect.TypeFor[appsv1.DeploymentStrategy]():        rollingUpdate(values{"maxSurge": "25%", "maxUnavailable": "25%"}),
 	reflect.TypeFor[appsv1.ReplicaSetSpec]():            always(values{"replicas": 1}),
 	reflect.TypeFor[appsv1.DaemonSetSpec]():             always(values{"revisionHistoryLimit": 10}),
-	reflect.TypeFor[appsv1.DaemonSetUpdateStrategy]():   rollingUpdate(values{"maxSurge": 0, "maxUnavailable": 1}),
+	reflect.TypeFor[appsv1.DaemonSetUpdateStrategy]():   defaultDaemonSetStrategy,
 	reflect.TypeFor[appsv1.StatefulSetUpdateStrategy](): defaultStatefulSetStrategy,
 	reflect.TypeFor[appsv1.StatefulSetSpec](): always(values{
 		"replicas": 1, "revisionHistoryLimit": 10, "podManagementPolicy": "OrderedReady",
@@ -76,7 +76,7 @@ var defaults = map[reflect.Type]func(values){
 		"concurrencyPolicy": "Allow", "suspend": false, "successfulJobsHistoryLimit": 3, "failedJobsHistoryLimit": 1,
 	}),
 
-	reflect.TypeFor[autoscalingv1.HorizontalPodAutoscalerSpec](): always(values{"minReplicas": 1}),
+	reflect.TypeFor[autoscalingv1.HorizontalPodAutoscalerSpec](): always(values{"minReplicas": 1, "targetCPUUtilizationPercentage": 80}),
 	reflect.TypeFor[autoscalingv2.HorizontalPodAutoscalerSpec](): always(values{"minReplicas": 1, "metrics": []any{
 		values{"type": "Resource", "resource": values{"name": "cpu", "target": values{"type": "Utilization", "averageUtilization": 80}}},
 	}}),

@@ -112,6 +112,14 @@ func rollingUpdate(settings values) func(values) {
 	}
 }
 
+// defaultDaemonSetStrategy gives zeros to settings that its type does not use.
+func defaultDaemonSetStrategy(strategy values) {
+	rollingUpdate(values{"maxSurge": 0, "maxUnavailable": 1})(strategy)
+	if strategy["rollingUpdate"] != nil {
+		fill(strategy, values{"rollingUpdate": values{"maxSurge": 0, "maxUnavailable": 0}})
+	}
+}
+
 // defaultStatefulSetStrategy gives no settings to a strategy that names only its type.
 func defaultStatefulSetStrategy(strategy values) {
 	if strategy["type"] == nil || strategy["rollingUpdate"] != nil {
@@ -126,13 +134,13 @@ func defaultService(spec values) {
 	} else {
 		delete(spec, "sessionAffinityConfig")
 	}
-	if spec["type"] == "ExternalName" {
+	if !hasAddress(spec) {
 		return
 	}
-	if spec["type"] != "ClusterIP" || spec["externalIPs"] != nil {
+	if isExternal(spec) {
 		fill(spec, values{"externalTrafficPolicy": "Cluster"})
 	}
-	if spec["type"] == "LoadBalancer" {
+	if isLoadBalancer(spec) {
 		fill(spec, values{"allocateLoadBalancerNodePorts": true})
 	}
 	if address := spec["clusterIP"]; address != nil {

@@ -142,6 +142,7 @@ func TestLists(t *testing.T) {
 		{"{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration}", []string{"webhooks"}, []string{"name"}, true},
 		{"{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration}", []string{"webhooks"}, []string{"name"}, false},
 		{widget(""), []string{"spec", "backends"}, []string{"zone", "id"}, false},
+		{widget(""), []string{"spec", "routes"}, nil, true},
 		{widget(""), []string{"metadata", "ownerReferences"}, []string{"uid"}, false},
 		{"{apiVersion: example.com/v1, kind: Other}", []string{"spec", "env"}, nil, true},
 	} {

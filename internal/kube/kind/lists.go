@@ -29,8 +29,16 @@ var orderedIn = map[string]string{
 	"MutatingWebhookConfiguration": "webhooks", "podFailurePolicy": "rules", "successPolicy": "rules", "projected": "sources",
 }
 
-// Ordered tells whether the order of the list that names lead to changes what
-// the object does. It is false where that is not known.
+// unorderedLists names the atomic lists of built-in types that custom resources
+// often embed, and whose order means nothing.
+var unorderedLists = []string{
+	"containers", "hostAliases", "imagePullSecrets", "matchExpressions", "nodeSelectorTerms", "ports",
+	"tolerations", "topologySpreadConstraints", "volumeMounts", "volumes",
+}
+
+// Ordered tells whether the order of the list that names lead to can change what
+// the object does. In a custom resource that also holds for a list of objects,
+// such as routes or steps, unless its schema makes it a map or a set.
 func (k *Kind) Ordered(names []string) bool {
 	if len(names) == 0 {
 		return false
@@ -39,7 +47,19 @@ func (k *Kind) Ordered(names []string) bool {
 	if len(names) > 1 {
 		holder = names[len(names)-2]
 	}
-	return slices.Contains(orderedLists, name) || orderedIn[holder] == name
+	if slices.Contains(orderedLists, name) || orderedIn[holder] == name {
+		return true
+	}
+	return k.custom != nil && !slices.Contains(unorderedLists, name) && k.isAtomicListOfObjects(names)
+}
+
+func (k *Kind) isAtomicListOfObjects(names []string) bool {
+	list := k.atomAt(names).List
+	if list == nil || list.ElementRelationship != smdschema.Atomic {
+		return false
+	}
+	item, _ := k.mergeType().Schema.Resolve(list.ElementType)
+	return item.Map != nil && item.Scalar == nil
 }
 
 // Granular tells whether the schema gives each field of the map that names lead

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/client-go/applyconfigurations"
 	"k8s.io/kube-openapi/pkg/schemaconv"
 	"k8s.io/kube-openapi/pkg/validation/spec"
@@ -16,6 +17,24 @@ import (
 
 	"github.com/glassgate/glassgate/internal/kube/crd"
 )
+
+// MergeType is the schema by which server-side apply merges the kind. Where that
+// is unknown, it merges maps and replaces lists.
+func (k *Kind) MergeType() typed.ParseableType {
+	if known := k.mergeType(); known != nil {
+		return *known
+	}
+	return typed.DeducedParseableType
+}
+
+// PatchMeta is the schema by which client-side apply merges a built-in kind. It
+// is nil for any other, which gets a JSON merge patch.
+func (k *Kind) PatchMeta() strategicpatch.LookupPatchMeta {
+	if !builtIn().Recognizes(k.gvk) {
+		return nil
+	}
+	return strategicpatch.PatchMetaFromStruct{T: k.goType}
+}
 
 // builtInMergeType returns the schema by which server-side apply merges a
 // built-in kind, or nil. The libraries parse their schemas on first use.
@@ -44,7 +63,8 @@ func customMergeType(compiled *crd.Schema) *typed.ParseableType {
 	root.SetProperty("apiVersion", *spec.StringProperty())
 	root.SetProperty("kind", *spec.StringProperty())
 	root.SetProperty("metadata", *spec.RefSchema("#/components/schemas/" + metav1.ObjectMeta{}.OpenAPIModelName()))
-	own, err := schemaconv.ToSchemaFromOpenAPI(map[string]*spec.Schema{name: root}, false)
+	// Unknown fields are let through, so that an object can be merged across a change of its CRD.
+	own, err := schemaconv.ToSchemaFromOpenAPI(map[string]*spec.Schema{name: root}, true)
 	if err != nil {
 		return nil
 	}

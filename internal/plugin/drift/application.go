@@ -47,6 +47,6 @@ func (o *Object) consult(application *gitops.Application) {
 	}
 	for i := range o.Differences {
 		d := &o.Differences[i]
-		d.Ignored = slices.ContainsFunc(application.IgnoredPointers(o.ObjectReference), d.at.under)
+		d.Ignored = slices.ContainsFunc(application.IgnoredPointers(o.ObjectReference), d.at.Under)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/glassgate/glassgate/internal/kube/apply"
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/text"
 )
@@ -86,13 +87,13 @@ func expect(nodes []*node, declared Pool) (expected map[string]any, splits []Dif
 		if baseline[section] != nil && (section == "labels" || section == "taints") {
 			values = nil
 		}
-		expected[section] = vote(fields(section), values, baseline[section], &splits)
+		expected[section] = vote(apply.Fields(section), values, baseline[section], &splits)
 	}
 	return expected, splits
 }
 
 // vote returns the declared value, or else the one that most nodes have. Being absent counts as a value.
-func vote(at location, values []any, declared any, splits *[]Difference) any {
+func vote(at apply.Location, values []any, declared any, splits *[]Difference) any {
 	all := append(slices.Clip(values), declared)
 	if slices.ContainsFunc(all, isMap) && !slices.ContainsFunc(all, func(v any) bool { return v != nil && !isMap(v) }) {
 		return voteOnEach(at, values, declared, splits)
@@ -119,7 +120,7 @@ func vote(at location, values []any, declared any, splits *[]Difference) any {
 	return nil
 }
 
-func voteOnEach(at location, values []any, declared any, splits *[]Difference) map[string]any {
+func voteOnEach(at apply.Location, values []any, declared any, splits *[]Difference) map[string]any {
 	wanted, _ := declared.(map[string]any)
 	objects := make([]map[string]any, len(values))
 	for i, value := range values {
@@ -131,9 +132,18 @@ func voteOnEach(at location, values []any, declared any, splits *[]Difference) m
 		for i, object := range objects {
 			entries[i] = object[key]
 		}
-		if value := vote(at.field(key), entries, wanted[key], splits); value != nil {
+		if value := vote(at.Field(key), entries, wanted[key], splits); value != nil {
 			result[key] = value
 		}
 	}
 	return result
+}
+
+func keysOf(objects ...map[string]any) []string {
+	var keys []string
+	for _, object := range objects {
+		keys = slices.AppendSeq(keys, maps.Keys(object))
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }

@@ -19,17 +19,18 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 )
 
 // Cluster reads the live side. It only reads, and asks nothing twice.
 type Cluster struct {
 	typed   kubernetes.Interface
 	dynamic dynamic.Interface
+	kinds   *kind.Catalog
 	// home is glassgate's namespace, which has the debts of cluster-scoped objects.
 	home string
 
 	resources   memo[*metav1.APIResourceList]
-	schemas     memo[map[string]map[string]any]
 	autoscalers memo[*autoscalingv2.HorizontalPodAutoscalerList]
 }
 
@@ -41,6 +42,9 @@ func Connect(ctx context.Context, config *rest.Config, home string) (*Cluster, e
 		return nil, err
 	}
 	if c.dynamic, err = dynamic.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	if c.kinds, err = kind.NewCatalog(config); err != nil {
 		return nil, err
 	}
 	if _, err := c.discover(ctx, schema.GroupVersion{Version: "v1"}); err != nil {
@@ -81,45 +85,19 @@ func (c *Cluster) discover(ctx context.Context, version schema.GroupVersion) (*m
 }
 
 // resource returns nil for a kind that is not served. A group that fails to answer is an error.
-func (c *Cluster) resource(ctx context.Context, kind schema.GroupVersionKind) (*metav1.APIResource, error) {
-	list, err := c.discover(ctx, kind.GroupVersion())
+func (c *Cluster) resource(ctx context.Context, gvk schema.GroupVersionKind) (*metav1.APIResource, error) {
+	list, err := c.discover(ctx, gvk.GroupVersion())
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	} else if err != nil {
-		return nil, fmt.Errorf("asking what %s serves: %w", kind.GroupVersion(), err)
+		return nil, fmt.Errorf("asking what %s serves: %w", gvk.GroupVersion(), err)
 	}
 	for i, resource := range list.APIResources {
-		if resource.Kind == kind.Kind && !strings.Contains(resource.Name, "/") {
+		if resource.Kind == gvk.Kind && !strings.Contains(resource.Name, "/") {
 			return &list.APIResources[i], nil
 		}
 	}
 	return nil, nil
-}
-
-// schema returns a custom resource's schema, or nil. It comes from the OpenAPI
-// document, which everyone may read, unlike the CRD.
-func (c *Cluster) schema(ctx context.Context, kind schema.GroupVersionKind) (map[string]any, error) {
-	if builtIn.Recognizes(kind) {
-		return nil, nil
-	}
-	byKind, err := c.schemas.get(kind.GroupVersion().String(), func() (map[string]map[string]any, error) {
-		var document struct {
-			Components struct {
-				Schemas map[string]map[string]any `json:"schemas"`
-			} `json:"components"`
-		}
-		if err := c.getJSON(ctx, &document, "openapi/v3", pathOf(kind.GroupVersion())); err != nil && !apierrors.IsNotFound(err) {
-			return nil, fmt.Errorf("reading the defaults of %s: %w", kind.GroupVersion(), err)
-		}
-		byKind := map[string]map[string]any{}
-		for name, found := range document.Components.Schemas {
-			if _, own, ok := strings.Cut(name, "."+kind.Version+"."); ok && found["x-kubernetes-group-version-kind"] != nil {
-				byKind[own] = found
-			}
-		}
-		return byKind, nil
-	})
-	return byKind[kind.Kind], err
 }
 
 // autoscaler returns the name of the HPA that scales an object, or "".

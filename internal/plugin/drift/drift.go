@@ -11,21 +11,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/kube/apply"
 )
 
-// Change is the way in which a field differs.
-type Change string
+// Change is the way in which a field, or a whole object, differs.
+type Change = apply.Change
 
 // The changes. Rego authors match on them.
 const (
-	// Changed is a field with two values.
-	Changed Change = "changed"
-	// Missing is a field, or a whole object, that is declared and not live.
-	Missing Change = "missing"
-	// Extra is one that is live and not declared.
-	Extra Change = "extra"
-	// Reordered is a list with the same items in another order.
-	Reordered Change = "reordered"
+	Changed   = apply.Changed
+	Missing   = apply.Missing
+	Extra     = apply.Extra
+	Reordered = apply.Reordered
 	// Split is a field on which a pool's nodes have no majority.
 	Split Change = "split"
 	// APIVersion is a manifest's version that is not served, or not the one last applied.
@@ -49,6 +46,8 @@ type Difference struct {
 	Percent *float64 `json:"percent,omitempty"`
 	// Default is set for an extra field that the API server or a deployment tool fills in.
 	Default bool `json:"default"`
+	// Ordered is set for a reordered list whose new order can change what the object does.
+	Ordered bool `json:"ordered"`
 	// Autoscaler is the HPA that sets this field.
 	Autoscaler string `json:"autoscaler,omitempty"`
 	// Ignored is set if the Application's ignoreDifferences names the field.
@@ -58,7 +57,7 @@ type Difference struct {
 	// Emergency is the emergency in which it was changed.
 	Emergency *Emergency `json:"emergency,omitempty"`
 
-	at location
+	at apply.Location
 	// summary replaces the usual words for the two values.
 	summary string
 }

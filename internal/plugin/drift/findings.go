@@ -107,6 +107,8 @@ func (o *Object) values(d *Difference) string {
 	switch {
 	case d.summary != "":
 		return d.summary
+	case d.Change == Reordered && d.Git == nil && d.Ordered:
+		return "the same items are in another order, and their order matters"
 	case d.Change == Reordered && d.Git == nil:
 		return "the same items are in another order"
 	case d.Change == Missing:

@@ -89,7 +89,7 @@ func (p *Policy) judge(ctx context.Context, object *Object, settings Settings) (
 	}
 	for i := range object.Differences {
 		d := &object.Differences[i]
-		d.Path, d.Fields = d.at.String(), d.at.names()
+		d.Path, d.Fields = d.at.String(), d.at.Names()
 	}
 	input, err := rego.NewInput(map[string]any{
 		"object": object, "differences": object.Differences, "now": settings.Now,

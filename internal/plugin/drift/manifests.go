@@ -3,6 +3,7 @@ package drift
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,7 +12,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/gitops"
+	"github.com/glassgate/glassgate/internal/kube/apply"
 	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 	"github.com/glassgate/glassgate/internal/kube/manifest"
 )
 
@@ -56,14 +60,13 @@ func lastOfEach(documents []manifest.Document, namespace string) []manifest.Docu
 }
 
 func isHook(document manifest.Document) bool {
-	annotations := document.Object.GetAnnotations()
-	return document.Object.GetName() == "" || annotations["argocd.argoproj.io/hook"] != "" || annotations["helm.sh/hook"] != ""
+	return document.Object.GetName() == "" || gitops.IsHook(document.Object)
 }
 
 func (c *Cluster) object(ctx context.Context, document manifest.Document, namespace string) Object {
-	kind := document.Object.GroupVersionKind()
+	gvk := document.Object.GroupVersionKind()
 	object := Object{File: document.File, Line: document.Line, Debt: debtNone, ObjectReference: v1alpha1.ObjectReference{
-		APIGroup: kind.Group, Version: kind.Version, Kind: kind.Kind, Namespace: document.Object.GetNamespace(), Name: document.Object.GetName(),
+		APIGroup: gvk.Group, Version: gvk.Version, Kind: gvk.Kind, Namespace: document.Object.GetNamespace(), Name: document.Object.GetName(),
 	}}
 	if err := c.compare(ctx, &object, document, namespace); err != nil {
 		object.Unknown = append(object.Unknown, err.Error())
@@ -75,34 +78,34 @@ func (c *Cluster) object(ctx context.Context, document manifest.Document, namesp
 }
 
 func (c *Cluster) compare(ctx context.Context, object *Object, document manifest.Document, namespace string) error {
-	kind := object.GroupVersionKind()
-	resource, err := c.resource(ctx, kind)
+	gvk := object.GroupVersionKind()
+	resource, err := c.resource(ctx, gvk)
 	if err != nil {
 		return err
 	}
 	if resource == nil {
 		object.Differences = []Difference{{
-			Change: APIVersion, at: fields("apiVersion"), Git: kind.GroupVersion().String(),
-			summary: fmt.Sprintf("Git has %s, at which the cluster serves no %s", kind.GroupVersion(), kind.Kind),
+			Change: APIVersion, at: apply.Fields("apiVersion"), Git: gvk.GroupVersion().String(),
+			summary: fmt.Sprintf("Git has %s, at which the cluster serves no %s", gvk.GroupVersion(), gvk.Kind),
 		}}
 		return nil
 	}
 	if object.Namespace = cmp.Or(object.Namespace, namespace); !resource.Namespaced {
 		object.Namespace = ""
 	}
-	live, err := c.dynamic.Resource(kind.GroupVersion().WithResource(resource.Name)).Namespace(object.Namespace).Get(ctx, object.Name, metav1.GetOptions{})
+	live, err := c.dynamic.Resource(gvk.GroupVersion().WithResource(resource.Name)).Namespace(object.Namespace).Get(ctx, object.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		object.Differences = []Difference{{Change: Missing, summary: "the object is in Git, and not live"}}
 		return nil
 	} else if err != nil {
 		return err
 	}
-	schema, err := c.schema(ctx, kind)
-	if err != nil {
+	k, err := c.kinds.Kind(ctx, gvk)
+	if err != nil && !errors.Is(err, kind.ErrNoSchema) {
 		return err
 	}
 	object.Tracked = len(live.GetManagedFields()) > 0
-	object.Differences = compareObjects(document.Object, live, schema)
+	object.Differences = compareObjects(k, document.Object, live)
 	return nil
 }
 

@@ -12,9 +12,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/pager"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/kube/apply"
+	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 )
 
 // kubeletPatience keeps a dead node from holding up the rest.
@@ -25,7 +29,7 @@ type node struct {
 	name string
 	// profile has the sections of a Pool. It lacks "kubelet" if that could not be read.
 	profile map[string]any
-	owners  ownership
+	owners  apply.Owners
 	// unread is why it could not.
 	unread error
 }
@@ -40,7 +44,7 @@ func (c *Cluster) NodePools(ctx context.Context, label string, baseline Baseline
 	})
 	err := list.EachListItem(ctx, metav1.ListOptions{LabelSelector: label}, func(item runtime.Object) error {
 		live := item.(*corev1.Node)
-		n := &node{name: live.Name, profile: profileOf(live), owners: ownershipOf(live.ManagedFields)}
+		n := &node{name: live.Name, profile: profileOf(live), owners: apply.OwnersOf(live.ManagedFields)}
 		pools[live.Labels[label]], all = append(pools[live.Labels[label]], n), append(all, n)
 		return nil
 	})
@@ -123,15 +127,19 @@ func (n *node) compare(expected map[string]any, splits []Difference) []Differenc
 		expected = maps.Clone(expected)
 		delete(expected, kubeletSection)
 	}
-	c := &comparison{manifest: map[string]any{"apiVersion": v1alpha1.GroupVersion.String()}}
-	c.compare(nil, views{git: expected, live: n.profile, stored: expected}, nil)
-	differences := slices.DeleteFunc(c.differences, func(d Difference) bool {
-		return slices.ContainsFunc(splits, func(split Difference) bool { return slices.Equal(d.at.names(), split.at.names()) })
-	})
-	for i, d := range differences {
-		if names := d.at.names(); names[0] == "labels" && d.Change != Missing {
-			differences[i].Manager = n.owners.of(fields(append([]string{"metadata"}, names...)...))
+	schemaless := kind.Of(schema.GroupVersionKind{})
+	var differences []Difference
+	for _, found := range apply.Compare(schemaless, expected, n.profile) {
+		d, names := differenceOf(schemaless, found), found.At.Names()
+		isSplit := slices.ContainsFunc(splits, func(split Difference) bool { return slices.Equal(names, split.at.Names()) })
+		// A vote gives an empty map where most nodes have no entries.
+		if isSplit || d.Change == Missing && field.Equal(d.Git, map[string]any{}) {
+			continue
 		}
+		if names[0] == "labels" {
+			d.Manager = writerOf(n.owners, nil, Difference{Change: d.Change, at: append(apply.Fields("metadata"), d.at...)})
+		}
+		differences = append(differences, d)
 	}
 	return differences
 }

@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/glassgate/glassgate/internal/kube/apply"
 )
 
 // owner is an entry of managedFields, with its fields decoded.
@@ -18,18 +19,13 @@ type owner struct {
 	fields *fieldpath.Set
 }
 
-func ownersOf(object *unstructured.Unstructured) ([]owner, error) {
+func ownersOf(object *unstructured.Unstructured) []owner {
+	entries := object.GetManagedFields()
 	var owners []owner
-	for _, entry := range object.GetManagedFields() {
-		fields := fieldpath.NewSet()
-		if entry.FieldsV1 != nil {
-			if err := fields.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())); err != nil {
-				return nil, fmt.Errorf("reading the managedFields of %s: %w", entry.Manager, err)
-			}
-		}
-		owners = append(owners, owner{entry, fields})
+	for i, read := range apply.OwnersOf(entries) {
+		owners = append(owners, owner{entries[i], read.Fields})
 	}
-	return owners, nil
+	return owners
 }
 
 // staleManagers describes the entries of managedFields that are not at the storage version.
@@ -92,7 +88,7 @@ func (d *definition) hiddenFields(object *unstructured.Unstructured) []string {
 	if d.converts || len(hidden) == 0 {
 		return nil
 	}
-	owners, _ := ownersOf(object) // The rewrite reports entries that cannot be read.
+	owners := ownersOf(object)
 	var paths []string
 	for _, o := range owners {
 		version := strings.TrimPrefix(o.APIVersion, d.apiVersion(""))

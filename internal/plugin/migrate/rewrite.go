@@ -97,10 +97,7 @@ func (m *Migration) statusKeepsOwners(ctx context.Context, object *unstructured.
 func (m *Migration) write(ctx context.Context, object, view *unstructured.Unstructured) (done bool, untraced []string, err error) {
 	var entries []metav1.ManagedFieldsEntry
 	if !m.clean(object) {
-		owners, err := ownersOf(object)
-		if err != nil {
-			return false, nil, err
-		}
+		owners := ownersOf(object)
 		if m.converts {
 			untraced = m.translate(ctx, object, owners)
 		}
