@@ -57,6 +57,19 @@ func TestOnlyASyncThatTheHoldStoppedIsResumed(t *testing.T) {
 	}
 }
 
+func TestAPartialReleaseRepeatsNoSyncThatWouldBeDeniedAgain(t *testing.T) {
+	application := automated("head")
+	retrying(application, "head")
+	application.Operation, application.Status.OperationState.Phase = nil, "Failed"
+	denied := &application.Status.OperationState.SyncResult.Resources[1]
+	denied.Group, denied.Kind, denied.Namespace, denied.Name = checkout.APIGroup, checkout.Kind, checkout.Namespace, checkout.Name
+	for partial, want := range map[bool]step{false: stepSyncAll, true: stepNone} {
+		if got := application.nextStep(&gitops.Release{Object: checkout, Held: true, Partial: partial}, here); got != want {
+			t.Errorf("partial %t: got step %d, want %d", partial, got, want)
+		}
+	}
+}
+
 // retrying makes the Application wait to retry an automated sync of a commit, which the hold made fail.
 func retrying(application *Application, commit string) {
 	application.Operation = &Operation{InitiatedBy: Initiator{Automated: true}}

@@ -21,6 +21,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/controller/settle"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
 )
 
@@ -79,7 +80,7 @@ func (d *Doctor) unreachableForController(ctx context.Context) ([]Finding, error
 	}
 	for _, debt := range debts.Items {
 		inGit := meta.FindStatusCondition(debt.Status.Conditions, v1alpha1.ConditionInGit)
-		if inGit != nil && inGit.Reason == "Unreachable" && debt.Status.Phase != v1alpha1.DebtSettled {
+		if inGit != nil && inGit.Reason == settle.ReasonUnreachable && debt.Status.Phase != v1alpha1.DebtSettled {
 			return only(found(Broken, "The controller cannot compare %s in %s with Git: %s", debt.Spec.Object, debt.Namespace, inGit.Message).
 				fix("Check argocd.url, argocd.caConfigMap, the token's rights, and that Argo CD can render the Application."))
 		}
