@@ -18,6 +18,7 @@ const (
 	reasonWouldDeny = "WouldDeny"
 	reasonHeld      = "Held"
 	reasonGitWins   = "GitWins"
+	reasonFixLost   = "FixLost"
 )
 
 const longestEvent = 1024

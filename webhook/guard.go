@@ -193,7 +193,7 @@ func (c *call) record(ctx context.Context) {
 	if c.verdict.Under == nil || c.write.Harmless(c.fields) || c.failsClosed() {
 		return
 	}
-	c.change = store.NewChange(c.write.Change(c.fields, c.verdict.Under))
+	c.change = store.NewChange(c.describe(ctx))
 	name, err := c.changes.Record(ctx, c.change)
 	c.unstored = errors.Join(c.unstored, err)
 	switch {

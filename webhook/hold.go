@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -16,7 +17,6 @@ import (
 	"github.com/glassgate/glassgate/webhook/internal/decide"
 	"github.com/glassgate/glassgate/webhook/internal/hold"
 	"github.com/glassgate/glassgate/webhook/internal/review"
-	"github.com/glassgate/glassgate/webhook/internal/store"
 )
 
 // A dry run is left alone. Argo CD's server-side diff would otherwise call the
@@ -25,62 +25,36 @@ func (w *webhook) holdApplies(request *review.Request) bool {
 	return !request.DryRun && request.Subresource == "" && w.settings.Identities.GitOps.Match(request.User)
 }
 
-// hold keeps a GitOps controller's write from undoing what is owed.
+// hold keeps an engine's write from undoing what is owed.
 func (w *webhook) hold(ctx context.Context, request *review.Request) admissionv1.AdmissionResponse {
 	if !w.holdApplies(request) {
 		return allow()
 	}
 	write := w.writeOf(request)
-	changes, likely, err := w.openChanges(ctx, write.Object)
-	if err != nil {
-		return w.holdBlindly(write, likely, err)
-	}
-	owed := hold.Fold(changes, write.Current().GetUID())
+	decision, likely, err := w.decideHold(ctx, request, write, false)
 	switch {
-	case len(changes) == 0:
-		return allow()
-	case write.Operation == v1alpha1.OperationCreate && owed.Deleted != nil:
-		return w.holdByDenial(ctx, write, owed.Deleted, "deleted")
-	case write.Operation == v1alpha1.OperationDelete && owed.Created != nil:
-		return w.holdByDenial(ctx, write, owed.Created, "created")
-	case write.After == nil:
+	case err != nil:
+		return w.holdBlindly(write, likely, err)
+	case decision.Denied != nil:
+		return w.holdByDenial(ctx, write, decision.Denied)
+	case decision.Held == nil:
 		return allow()
 	}
-	held, kept := owed.Keep(write.Before, write.After)
-	if kept.Change == nil {
-		return allow()
+	response := allow()
+	if len(decision.Kept) > 0 {
+		var paths []string
+		latest := decision.Kept[0].Latest()
+		for _, e := range decision.Kept {
+			paths = append(paths, e.Path)
+			if e.Latest().Spec.Time.After(latest.Spec.Time.Time) {
+				latest = e.Latest()
+			}
+		}
+		holds.WithLabelValues(holdKept).Inc()
+		response = allow(w.reportHold(ctx, write, latest, fmt.Sprintf("Kept %s of %s", listPaths(paths), write.Object), "changed"))
 	}
-	holds.WithLabelValues(holdKept).Inc()
-	message := w.reportHold(ctx, write, kept.Change, fmt.Sprintf("Kept %s of %s", listPaths(kept.Paths), write.Object), "changed")
-	response := allow(message)
-	response.Patch, response.PatchType = hold.Patch(write.After, held), new(admissionv1.PatchTypeJSONPatch)
+	response.Patch, response.PatchType = hold.Patch(write.After, decision.Held), new(admissionv1.PatchTypeJSONPatch)
 	return response
-}
-
-// openChanges misses nothing that was recorded before the call, on any replica.
-// A change that the last survey lacks was made under an emergency that had not
-// ended by then. After an error, likely tells whether there is a sign of any.
-func (w *webhook) openChanges(ctx context.Context, object v1alpha1.ObjectReference) (changes []v1alpha1.EmergencyChange, likely bool, err error) {
-	likely, asOf := w.unsettled.Known(object)
-	if !likely {
-		lookup, cancel := context.WithTimeout(ctx, store.LookupTimeout)
-		defer cancel()
-		home := decide.Home(object, w.namespace)
-		emergencies, err := w.leases.List(lookup, home)
-		if err != nil {
-			emergencies = w.leases.Seen(home).Emergencies
-		}
-		likely = slices.ContainsFunc(emergencies, func(emergency v1alpha1.Emergency) bool {
-			return emergency.Covers(object) && emergency.End().Add(decide.RecreateGrace).After(asOf)
-		})
-		if !likely {
-			return nil, false, err
-		}
-	}
-	ctx, cancel := context.WithTimeout(ctx, store.LookupTimeout)
-	defer cancel()
-	changes, err = w.unsettled.Of(ctx, object)
-	return changes, true, err
 }
 
 // holdBlindly answers when the changes cannot be read. Only an object that is
@@ -96,7 +70,11 @@ func (w *webhook) holdBlindly(write *decide.Write, likely bool, err error) admis
 	return response
 }
 
-func (w *webhook) holdByDenial(ctx context.Context, write *decide.Write, change *v1alpha1.EmergencyChange, did string) admissionv1.AdmissionResponse {
+func (w *webhook) holdByDenial(ctx context.Context, write *decide.Write, change *v1alpha1.EmergencyChange) admissionv1.AdmissionResponse {
+	did := "created"
+	if change.Spec.Operation == v1alpha1.OperationDelete {
+		did = "deleted"
+	}
 	holds.WithLabelValues(holdDenied).Inc()
 	message := w.reportHold(ctx, write, change, fmt.Sprintf("Kept %s %s", write.Object, did), did)
 	discard := "kubectl glassgate discard " + text.Quote(write.Object.String())
@@ -120,20 +98,43 @@ func (w *webhook) reportHold(ctx context.Context, write *decide.Write, change *v
 	return message
 }
 
-// announceGitWins runs in the validating phase, and never denies. Before every
-// mutating webhook has had its turn, an old value can look like a third one.
+// announceGitWins runs in the validating phase, and never denies. Only there is it certain what a write takes away.
 func (w *webhook) announceGitWins(ctx context.Context, request *review.Request) admissionv1.AdmissionResponse {
 	write := w.writeOf(request)
-	if !w.holdApplies(request) || write.Operation != v1alpha1.OperationUpdate {
+	if !w.holdApplies(request) || write.After == nil {
 		return allow()
 	}
 	// Without the changes there is no Event, and the debt tells what happened.
-	changes, _, _ := w.openChanges(ctx, write.Object)
-	overridden := hold.Fold(changes, write.Current().GetUID()).Overridden(write.Before, write.After)
-	if overridden.Change != nil {
+	decision, _, _ := w.decideHold(ctx, request, write, true)
+	if len(decision.Lost) > 0 {
 		holds.WithLabelValues(holdGitWins).Inc()
-		w.events.about(write, corev1.EventTypeWarning, reasonGitWins, "Git wins: %s wrote a new value to %s, over the emergency change of %s (%s).",
-			write.Person.Name, listPaths(overridden.Paths), overridden.Change.Spec.Person.Name, text.Shorten(overridden.Change.Spec.Reason, 100))
+	}
+	for len(decision.Lost) > 0 {
+		first := decision.Lost[0]
+		var paths []string
+		decision.Lost = slices.DeleteFunc(decision.Lost, func(lost hold.Lost) bool {
+			alike := lost.Cause == first.Cause && lost.Detail == first.Detail
+			if alike {
+				paths = append(paths, cmp.Or(lost.Path, "the object"))
+			}
+			return alike
+		})
+		w.announceLoss(write, first, listPaths(paths))
 	}
 	return allow()
+}
+
+func (w *webhook) announceLoss(write *decide.Write, lost hold.Lost, paths string) {
+	engine := write.Person.Name
+	change := fmt.Sprintf("the emergency change of %s (%s)", lost.Change.Spec.Person.Name, text.Shorten(lost.Change.Spec.Reason, 100))
+	switch lost.Cause {
+	case v1alpha1.LossNotCarried:
+		w.events.about(write, corev1.EventTypeWarning, reasonFixLost,
+			"THE EMERGENCY FIX IS NO LONGER LIVE. %s created the object anew, and the value of %s is not on record, so %s is gone.", engine, paths, change)
+	case v1alpha1.LossTied:
+		w.events.about(write, corev1.EventTypeWarning, reasonGitWins,
+			"Git wins: %s also set %s, over %s, which does not go with Git's new values: %s.", engine, paths, change, lost.Detail)
+	default:
+		w.events.about(write, corev1.EventTypeWarning, reasonGitWins, "Git wins: %s wrote a new value to %s, over %s.", engine, paths, change)
+	}
 }

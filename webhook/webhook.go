@@ -63,6 +63,7 @@ func Run(ctx context.Context, options Options, log *zap.Logger) error {
 	if err := w.awaitAccess(ctx); err != nil {
 		return err
 	}
+	w.keyFailed(w.key.Load(ctx))
 	defer w.startBackground(context.WithoutCancel(ctx))()
 	return server.Run(ctx, w.routes())
 }
@@ -79,6 +80,8 @@ type webhook struct {
 	leases    *store.Leases
 	changes   *store.Changes
 	unsettled *store.Unsettled
+	key       *store.Key
+	kinds     *kinds
 	scales    *scales
 	events    *events
 }
@@ -94,6 +97,8 @@ func (w *webhook) connect(cluster *rest.Config) error {
 	w.leases = store.NewLeases(c, w.queue, w.now)
 	w.changes = store.NewChanges(c, w.queue)
 	w.unsettled = store.NewUnsettled(c, w.queue, w.now)
+	w.key = store.NewKey(c, w.namespace)
+	w.kinds = newKinds(c)
 	if w.scales, err = newScales(cluster, c); err != nil {
 		return err
 	}
@@ -114,6 +119,7 @@ func (w *webhook) startBackground(ctx context.Context) (stop func()) {
 	running, cancel := context.WithCancel(ctx)
 	var work sync.WaitGroup
 	work.Go(func() { w.queue.Run(running) })
+	work.Go(func() { w.key.Run(running, w.keyFailed) })
 	work.Go(func() {
 		w.unsettled.Run(running, func(err error) { w.log.Warn("the survey of open changes failed", zap.Error(err)) })
 	})
@@ -123,6 +129,12 @@ func (w *webhook) startBackground(ctx context.Context) (stop func()) {
 		draining, cancel := context.WithTimeout(ctx, drainTimeout)
 		defer cancel()
 		w.queue.Drain(draining)
+	}
+}
+
+func (w *webhook) keyFailed(err error) {
+	if err != nil {
+		w.log.Warn("without its digest key, the hold keeps a Secret's fix against new values in Git too", zap.Error(err))
 	}
 }
 

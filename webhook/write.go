@@ -38,6 +38,7 @@ func (w *webhook) writeOf(request *review.Request) *decide.Write {
 		Subresource: request.Subresource,
 		Before:      request.OldObject,
 		After:       request.Object,
+		Orphaning:   request.Orphaning,
 		Object: v1alpha1.ObjectReference{
 			APIGroup: request.Kind.Group, Version: request.Kind.Version, Kind: request.Kind.Kind,
 			Namespace: request.Namespace, Name: request.Name,
@@ -93,6 +94,22 @@ func (s *scales) toParent(ctx context.Context, request *review.Request, write *d
 	write.Object.APIGroup, write.Object.Version, write.Object.Kind = request.Resource.Group, request.Resource.Version, parent.kind
 	write.Before, write.After = parent.from(write.Before), parent.from(write.After)
 	return err
+}
+
+// parent reads the built-in object that a Scale stands for, which alone shows
+// whose its replicas are. It is nil for other kinds, and if the count has moved on.
+func (s *scales) parent(ctx context.Context, request *review.Request, write *decide.Write) *unstructured.Unstructured {
+	if builtInKinds[schema.GroupResource{Group: request.Resource.Group, Resource: request.Resource.Resource}] == "" {
+		return nil
+	}
+	parent := &unstructured.Unstructured{}
+	parent.SetGroupVersionKind(write.Object.GroupVersionKind())
+	err := s.client.Get(ctx, client.ObjectKey{Namespace: write.Object.Namespace, Name: write.Object.Name}, parent)
+	replicas := field.Keys(specReplicas...)
+	if err != nil || !field.Equal(field.In(parent.Object, replicas), field.In(write.Before, replicas)) {
+		return nil
+	}
+	return parent
 }
 
 func (p scaled) from(scale map[string]any) map[string]any {

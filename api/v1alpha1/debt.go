@@ -26,8 +26,8 @@ const (
 	ConditionInGit = "InGit"
 	// ConditionStalled is true when no pull request can be written.
 	ConditionStalled = "Stalled"
-	// ConditionResumed tells, of a settled debt that was held, whether its
-	// Application has got over the hold.
+	// ConditionResumed tells, once the hold has let go of a debt or of a field
+	// that it had kept from landing, whether the Application has got over the hold.
 	ConditionResumed = "Resumed"
 )
 
@@ -167,6 +167,15 @@ type Debt struct {
 	Spec DebtSpec `json:"spec"`
 	// +optional
 	Status DebtStatus `json:"status,omitzero"`
+}
+
+// CurrentObject is the debt's object, under the name that it has now.
+func (d *Debt) CurrentObject() ObjectReference {
+	object := d.Spec.Object
+	if d.Status.CurrentName != "" {
+		object.Name = d.Status.CurrentName
+	}
+	return object
 }
 
 // DebtList is a list of debts.

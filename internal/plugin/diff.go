@@ -2,8 +2,10 @@ package plugin
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pmezard/go-difflib/difflib"
 	"github.com/spf13/cobra"
@@ -43,15 +45,25 @@ func (s *session) diff(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	// The first change to an object has no debt yet that could be found behind.
+	if s.inEmergency(ctx, namespace) {
+		_, _ = fmt.Fprintln(s.ErrOut, "An emergency is open, so this may be behind: an object's first change takes a moment to show. To wait for it, name the object.")
+	}
 	debts, err := s.debts(ctx, namespace)
 	if err != nil {
 		return err
 	}
 	var texts []string
+	deadline := time.Now().Add(glanceWait)
 	for i := range debts {
-		if owes(&debts[i]) {
-			texts = append(texts, s.debtDiff(&debts[i]))
+		if !owes(&debts[i]) {
+			continue
 		}
+		debt, err := s.upToDate(ctx, &debts[i], deadline)
+		if err != nil {
+			return err
+		}
+		texts = append(texts, s.debtDiff(debt))
 	}
 	if texts == nil {
 		s.printf("Nothing is owed to Git in namespace %s.\n", printable(namespace))
@@ -67,6 +79,9 @@ func (s *session) debtDiff(debt *v1alpha1.Debt) string {
 	}
 	verb := map[v1alpha1.Operation]string{v1alpha1.OperationCreate: "created", v1alpha1.OperationUpdate: "changed", v1alpha1.OperationDelete: "deleted"}
 	lines := []string{object + ", " + verb[status.Operation] + " by " + strings.Join(status.People, ", ") + ": " + strings.Join(status.Reasons, "; ")}
+	if status.CurrentName != "" {
+		lines = append(lines, "The fix has followed it to "+debt.CurrentObject().String()+".")
+	}
 	if meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionLost) {
 		lines = append(lines, "LOST: "+meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionLost).Message)
 	}

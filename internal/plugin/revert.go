@@ -8,12 +8,10 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 func init() { register(revertCommand) }
@@ -25,6 +23,7 @@ func revertCommand(s *session) *cobra.Command {
 		Use:   "revert KIND/NAME",
 		Short: "Undo what emergencies changed on an object, and so end its debt",
 		Long: `Put the owed fields back as they were before the emergency, and leave all others alone.
+So is a field that Git or a controller has given another value since.
 An object that was created is deleted, and one that was deleted is created again.
 
 The revert is an emergency change like any other. If you have no emergency open,
@@ -48,25 +47,36 @@ func (s *session) revert(ctx context.Context, args []string, reason string, dryR
 	if err != nil {
 		return err
 	}
-	if err := s.checkRevertible(debt); err != nil {
-		return err
-	}
-	if dryRun {
-		s.printf("This would be undone:\n%s", s.debtDiff(debt))
-		return nil
-	}
-	var recorded bool
-	err = s.duringEmergency(ctx, person, debt, reason, func() error {
-		return retry.RetryOnConflict(retry.DefaultBackoff, func() (err error) {
-			recorded, err = s.undo(ctx, debt)
-			return err
-		})
-	})
+	undo, err := s.planRevert(ctx, debt)
 	if err != nil {
 		return err
 	}
-	s.printReverted(debt)
-	if !recorded {
+	if err := s.checkRevertible(undo.held); err != nil {
+		return err
+	}
+	if dryRun {
+		s.printLeftAlone(undo)
+		if undo.writes() {
+			s.printf("This would be undone:\n%s", s.debtDiff(undo.held))
+		}
+		return nil
+	}
+	if undo.writes() {
+		err = s.duringEmergency(ctx, person, debt, reason, func() error {
+			return retry.RetryOnConflict(retry.DefaultBackoff, func() (err error) {
+				if undo, err = s.planRevert(ctx, debt); err != nil {
+					return err
+				}
+				return s.write(ctx, undo)
+			})
+		})
+	}
+	if err != nil {
+		return err
+	}
+	s.printReverted(undo)
+	s.printLeftAlone(undo)
+	if !undo.cancelsDebt() {
 		if err := s.discardRest(ctx, person, debt); err != nil {
 			return err
 		}
@@ -95,7 +105,7 @@ func (s *session) checkRevertible(debt *v1alpha1.Debt) error {
 
 // duringEmergency makes a write under one of the person's emergencies, or under one that lasts only as long.
 func (s *session) duringEmergency(ctx context.Context, person v1alpha1.Person, debt *v1alpha1.Debt, reason string, write func() error) error {
-	ref := debt.Spec.Object
+	ref := debt.CurrentObject()
 	if isNamespace(ref) && debt.Status.Operation == v1alpha1.OperationDelete {
 		return write() // Its emergency would have to be inside it.
 	}
@@ -122,87 +132,12 @@ func (s *session) duringEmergency(ctx context.Context, person v1alpha1.Person, d
 	return errors.Join(write(), s.closeEmergency(context.WithoutCancel(ctx), emergency))
 }
 
-// undo writes the object back, and tells whether the record of that write
-// cancels the debt. It does not where a part was undone before, unrecorded.
-func (s *session) undo(ctx context.Context, debt *v1alpha1.Debt) (recorded bool, err error) {
-	ref := debt.Spec.Object
-	c, err := s.client()
-	if err != nil {
-		return false, err
-	}
-	live, err := s.live(ctx, ref)
-	if err != nil {
-		return false, err
-	}
-	fields := make([]v1alpha1.FieldChange, len(debt.Status.Fields))
-	for i, field := range debt.Status.Fields {
-		fields[i] = field.FieldChange
-	}
-	switch operation := debt.Status.Operation; {
-	case operation == v1alpha1.OperationCreate && live == nil, operation == v1alpha1.OperationDelete && live != nil && live.GetDeletionTimestamp() == nil:
-		return false, nil
-	case operation == v1alpha1.OperationCreate:
-		recorded, err = true, c.Delete(ctx, live, client.Preconditions{UID: new(live.GetUID())}, client.PropagationPolicy("Background"))
-	case operation == v1alpha1.OperationDelete:
-		recorded, err = !isNamespace(ref), recreate(ctx, c, ref, fields)
-	case live == nil:
-		return false, wanting("%s is gone, so there is nothing to revert. Discard its debt instead", ref)
-	default:
-		recorded, err = restoreFields(ctx, c, live, fields)
-	}
-	if err != nil {
-		return false, fmt.Errorf("reverting %s: %w", ref, err)
-	}
-	return recorded, nil
-}
-
-func recreate(ctx context.Context, c client.Client, ref v1alpha1.ObjectReference, fields []v1alpha1.FieldChange) error {
-	object := &unstructured.Unstructured{Object: map[string]any{}}
-	if err := field.Undo(object.Object, fields...); err != nil {
-		return err
-	}
-	object.SetGroupVersionKind(ref.GroupVersionKind())
-	object.SetNamespace(ref.Namespace)
-	object.SetName(ref.Name)
-	return c.Create(ctx, object)
-}
-
-func restoreFields(ctx context.Context, c client.Client, live *unstructured.Unstructured, fields []v1alpha1.FieldChange) (recorded bool, err error) {
-	recorded = !slices.ContainsFunc(fields, func(f v1alpha1.FieldChange) bool {
-		path, _ := field.Parse(f.Path) // Undo reports a bad one.
-		value, _ := field.Get(live.Object, path)
-		return field.IsOld(f, value)
-	})
-	patch := client.MergeFromWithOptions(live.DeepCopy(), client.MergeFromWithOptimisticLock{})
-	if err := field.Undo(live.Object, fields...); err != nil {
-		return false, err
-	}
-	return recorded, c.Patch(ctx, live, patch)
-}
-
 // discardRest ends what a revert found already undone, of which the controller will see no record.
 func (s *session) discardRest(ctx context.Context, person v1alpha1.Person, before *v1alpha1.Debt) error {
-	// If the revert did write something, the discard has to cover that too.
-	debt, err := s.awaitDebt(ctx, client.ObjectKeyFromObject(before), foldWait/2, func(debt *v1alpha1.Debt) bool {
-		return !owes(debt) || len(debt.Status.Fields) != len(before.Status.Fields)
-	})
+	// The controller may yet find that Git has won it. And the discard has to cover what the revert did write.
+	debt, err := s.awaitDebt(ctx, client.ObjectKeyFromObject(before), foldWait/2, func(debt *v1alpha1.Debt) bool { return !owes(debt) })
 	if err != nil || debt == nil || !owes(debt) {
 		return err
 	}
 	return s.requestDiscard(ctx, debt, v1alpha1.Discard{By: person.Name, Reason: "Reverted. Some or all of the change had already been undone."})
-}
-
-func (s *session) printReverted(debt *v1alpha1.Debt) {
-	object := printable(debt.Spec.Object.String())
-	switch debt.Status.Operation {
-	case v1alpha1.OperationCreate:
-		s.printf("Deleted %s, which was created in the emergency.\n", object)
-	case v1alpha1.OperationDelete:
-		s.printf("Created %s again, which was deleted in the emergency.\n", object)
-	case v1alpha1.OperationUpdate:
-		s.printf("Reverted %s:\n", object)
-		for _, f := range debt.Status.Fields {
-			s.printf("  %s\n", field.Describe(field.Reverse(f.FieldChange)))
-		}
-	}
 }

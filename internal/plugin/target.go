@@ -17,6 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/gitops"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 )
 
 const (
@@ -128,6 +130,9 @@ func (s *session) findDebt(ctx context.Context, args []string, patience time.Dur
 	if ref.APIGroup == v1alpha1.GroupVersion.Group && ref.Kind == "Debt" {
 		key.Name = ref.Name
 	}
+	if name := s.followedDebt(ctx, ref); name != "" {
+		key.Name = name
+	}
 	debt, err := s.awaitDebt(ctx, key, 0, owes)
 	if err == nil && (debt == nil || !owes(debt)) && s.inEmergency(ctx, key.Namespace) {
 		debt, err = s.awaitDebt(ctx, key, patience, owes)
@@ -139,7 +144,21 @@ func (s *session) findDebt(ctx context.Context, args []string, patience time.Dur
 		return nil, wanting("%s has no debt in namespace %s. To list those that there are:\n  %s",
 			ref, key.Namespace, s.suggest(key.Namespace, "status"))
 	}
-	return debt, nil
+	return s.upToDate(ctx, debt, time.Now().Add(patience))
+}
+
+// followedDebt names the open debt that has followed a generated object to this name, if there is one.
+func (s *session) followedDebt(ctx context.Context, ref v1alpha1.ObjectReference) string {
+	if _, generated := gitops.Unhashed(ref); !generated {
+		return ""
+	}
+	debts, _ := s.debts(ctx, ref.Namespace) // Reading the object's own debt meets the same error.
+	for i := range debts {
+		if owes(&debts[i]) && debts[i].CurrentObject().ID() == ref.ID() {
+			return debts[i].Name
+		}
+	}
+	return ""
 }
 
 // openDebt is like debt, but a settled debt gives exit code 1 too.
@@ -207,4 +226,18 @@ func (s *session) live(ctx context.Context, ref v1alpha1.ObjectReference) (*unst
 		return nil, fmt.Errorf("reading %s: %w", ref, err)
 	}
 	return object, nil
+}
+
+// kind goes on without a schema that cannot be read. A custom resource's defaults then look like changes.
+func (s *session) kind(ctx context.Context, ref v1alpha1.ObjectReference) *kind.Kind {
+	config, err := s.restConfig()
+	if err != nil {
+		return kind.Of(ref.GroupVersionKind())
+	}
+	catalog, err := kind.NewCatalog(config)
+	if err != nil {
+		return kind.Of(ref.GroupVersionKind())
+	}
+	k, _ := catalog.Kind(ctx, ref.GroupVersionKind())
+	return k
 }

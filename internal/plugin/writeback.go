@@ -91,7 +91,7 @@ func (s *session) writeBack(cmd *cobra.Command, args []string, o writeBackOption
 	}
 	var debts []*v1alpha1.Debt
 	for _, object := range objectsIn(args) {
-		debt, err := s.currentDebt(ctx, object)
+		debt, err := s.openDebt(ctx, object)
 		if err != nil {
 			return err
 		}
@@ -142,9 +142,9 @@ func (s *session) planWriteBack(ctx context.Context, checkout *writeback.Checkou
 	releases := []string{o.release}
 	for _, debt := range debts {
 		// The object only helps: it may be gone, or hidden from this person.
-		live, _ := s.live(ctx, debt.Spec.Object)
+		live, _ := s.live(ctx, debt.CurrentObject())
 		live = cmp.Or(live, &unstructured.Unstructured{})
-		request.Changes = append(request.Changes, writeback.ChangeOf(debt, live.Object))
+		request.Changes = append(request.Changes, writeback.ChangeOf(debt, s.kind(ctx, debt.Spec.Object), live.Object))
 		if o.release == "" && checkout.Source.Helm != nil {
 			releases = append(releases, releaseNames(debt, live)...)
 		}

@@ -2,51 +2,19 @@ package plugin
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/internal/writeback"
 )
 
-const (
-	// pullRequestWait is how long the controller may take to clone, prove and push.
-	pullRequestWait = 90 * time.Second
-	// foldTime is how long the controller usually takes to fold a change.
-	foldTime = 2 * time.Second
-)
-
-// currentDebt is openDebt, but gives a change that was just made the time to reach the debt.
-func (s *session) currentDebt(ctx context.Context, args []string) (*v1alpha1.Debt, error) {
-	debt, err := s.openDebt(ctx, args)
-	if err != nil {
-		return nil, err
-	}
-	live, _ := s.live(ctx, debt.Spec.Object) // Without it there is nothing to wait for.
-	if live == nil || s.caughtUp(debt, live) {
-		return debt, nil
-	}
-	if _, err := s.awaitDebt(ctx, client.ObjectKeyFromObject(debt), foldWait, func(debt *v1alpha1.Debt) bool { return s.caughtUp(debt, live) }); err != nil {
-		return nil, err
-	}
-	return s.openDebt(ctx, args)
-}
-
-func (s *session) caughtUp(debt *v1alpha1.Debt, live *unstructured.Unstructured) bool {
-	justWritten := slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Subresource != "status" && entry.Time != nil && s.now().Sub(entry.Time.Time) < foldTime
-	})
-	return !justWritten && !slices.ContainsFunc(debt.Status.Fields, func(f v1alpha1.OwedField) bool {
-		return field.Compare(f.FieldChange, live.Object) == field.ThirdValue
-	})
-}
+// pullRequestWait is how long the controller may take to clone, prove and push.
+const pullRequestWait = 90 * time.Second
 
 // requestPullRequests asks the controller for the debts' pull requests, and waits for its answer.
 func (s *session) requestPullRequests(ctx context.Context, debts []*v1alpha1.Debt) error {
@@ -91,7 +59,7 @@ func (s *session) awaitPullRequest(ctx context.Context, asked *v1alpha1.Debt) er
 		return wanting("the pull request for %s is asked for, but the controller has not answered in %s. To edit your own checkout instead:\n  %s", object, pullRequestWait, byHand)
 	case answer(debt).Status == metav1.ConditionTrue:
 		s.printf("Stalled (%s): %s was not written back.\n%s\n\nThis is what Git is owed:\n%s\nTo try in your own checkout:\n  %s\n",
-			text.Line(answer(debt).Reason), object, text.Line(answer(debt).Message), safeDiff(writeback.ChangeOf(debt, nil).Owed()), byHand)
+			text.Line(answer(debt).Reason), object, text.Line(answer(debt).Message), safeDiff(writeback.ChangeOf(debt, s.kind(ctx, debt.Spec.Object), nil).Owed()), byHand)
 		return errWanting
 	default:
 		s.printf("%s: %s\n", object, text.Line(answer(debt).Message))

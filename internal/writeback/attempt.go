@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/debt"
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/edit"
 	"github.com/glassgate/glassgate/internal/writeback/kustomize"
@@ -152,21 +154,31 @@ func (a *attempt) failure(f owedField) *Stall {
 	return NewStall(NoProvableEdit, what)
 }
 
-// checkGit compares three ways: before the emergency, live, and Git.
+// isInGit tells that the source pays the debt as it is.
+func (a *attempt) isInGit() bool {
+	return a.done() || a.change.creates() && a.change.declared(a.object().Object).JudgeObject(a.change.status) == debt.Paid
+}
+
+// checkGit refuses to write over what Git has changed since the emergency.
 func (a *attempt) checkGit() error {
 	object, ref := a.object(), a.change.Object
-	if object.Object == nil || a.change.deletes() {
+	manifest := a.change.declared(object.Object)
+	if a.change.Operation != v1alpha1.OperationUpdate && manifest.JudgeObject(a.change.status) == debt.Changed {
+		if a.change.deletes() {
+			return stall(Conflict, "Git has a new version of %s, which takes the place of the deleted one.", ref)
+		}
+		return stall(Conflict, "Git has a %s too, which differs from the live one.", ref)
+	}
+	if object.Object == nil || a.change.Operation != v1alpha1.OperationUpdate {
 		return nil
 	}
 	for _, f := range a.source.unpaid(a.change, a.at) {
 		switch {
-		case f.Whole():
-			return stall(Conflict, "Git has a %s too, which differs from the live one.", ref)
 		case ref.Version != "" && object.GroupVersionKind().Version != ref.Version && tree.At(object.Object, f.Steps[:min(2, len(f.Steps))]) == nil:
 			return stall(NoProvableEdit, "%s was changed at version %s, and Git declares it at %s.", ref, ref.Version, object.GroupVersionKind().Version)
 		case a.source.isRandom(identify(object), f.Path):
 			return stall(NoProvableEdit, "The chart renders %s differently each time.", f.Path)
-		case f.conflicts(object.Object):
+		case manifest.Judge(f.owed[0]) == debt.Changed || f.ApplyTo(tree.Clone(object.Object)) != nil:
 			return stall(Conflict, "Git has moved: %s was %s before the emergency and is %s live, but the source renders %s.",
 				f.Path, field.DescribeOld(f.FieldChange), field.DescribeNew(f.FieldChange), tree.Describe(tree.At(object.Object, f.Steps)))
 		}

@@ -3,10 +3,13 @@ package writeback
 import (
 	"maps"
 	"slices"
-	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/debt"
 	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 	"github.com/glassgate/glassgate/internal/writeback/edit"
 	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
@@ -21,6 +24,8 @@ type Change struct {
 	// Fields are as the debt has them.
 	Fields []v1alpha1.FieldChange
 
+	kind   *kind.Kind
+	status *v1alpha1.DebtStatus
 	// fields are what there is to pay. A creation or a deletion is a single one.
 	fields []owedField
 	// unknown is a field whose value is neither recorded nor live.
@@ -30,29 +35,29 @@ type Change struct {
 // owedField is one thing to pay.
 type owedField struct {
 	edit.Field
-	// parts are the fields of a created object.
-	parts []v1alpha1.FieldChange
+	// owed is the field as the debt has it, or all the fields of a created object.
+	owed []v1alpha1.OwedField
 }
 
 // NeedsLive tells whether a debt has values that were too large to record.
-func NeedsLive(debt *v1alpha1.Debt) bool {
-	return slices.ContainsFunc(debt.Status.Fields, func(f v1alpha1.OwedField) bool { return f.NewDigest != "" })
+func NeedsLive(d *v1alpha1.Debt) bool {
+	return slices.ContainsFunc(d.Status.Fields, func(f v1alpha1.OwedField) bool { return f.NewDigest != "" })
 }
 
-// ChangeOf reads a debt. Values that were too large to record come from the
-// live object, which can be nil, provided that it still has them.
-func ChangeOf(debt *v1alpha1.Debt, live map[string]any) Change {
-	c := Change{Object: debt.Spec.Object, Operation: debt.Status.Operation}
-	for _, owed := range debt.Status.Fields {
-		f := owedField{Field: edit.Field{FieldChange: owed.FieldChange}}
-		var err error
-		if f.Steps, err = field.Parse(f.Path); err == nil && f.NewDigest != "" && field.IsNew(f.FieldChange, tree.At(live, f.Steps)) {
-			f.New, f.NewDigest = field.Encode(tree.At(live, f.Steps)), ""
+// ChangeOf reads a debt on an object of some kind. Values that were too large to
+// record come from the live object, which can be nil, provided that it still has them.
+func ChangeOf(d *v1alpha1.Debt, k *kind.Kind, live map[string]any) Change {
+	c := Change{Object: d.CurrentObject(), Operation: d.Status.Operation, kind: k, status: d.Status.DeepCopy()}
+	for i := range c.status.Fields {
+		owed := &c.status.Fields[i]
+		steps, err := field.Parse(owed.Path)
+		if value := field.At(live, owed.Path); owed.NewDigest != "" && field.IsNew(owed.FieldChange, value) {
+			owed.New, owed.NewDigest = field.Encode(value), ""
 		}
-		if err == nil && f.Operation != v1alpha1.OperationDelete {
-			f.Value, err = field.Decode(f.New)
-		}
-		if err != nil {
+		f := owedField{Field: edit.Field{FieldChange: owed.FieldChange, Steps: steps}, owed: []v1alpha1.OwedField{*owed}}
+		if value := field.After(owed.FieldChange); err == nil && field.Known(value) {
+			f.Value = value
+		} else {
 			c.unknown = f.Path
 		}
 		c.Fields, c.fields = append(c.Fields, f.FieldChange), append(c.fields, f)
@@ -61,9 +66,18 @@ func ChangeOf(debt *v1alpha1.Debt, live map[string]any) Change {
 	case c.deletes():
 		c.fields = []owedField{{}}
 	case c.creates():
-		c.fields = []owedField{{Field: edit.Field{Value: c.manifest()}, parts: c.Fields}}
+		c.fields = []owedField{{Field: edit.Field{Value: c.manifest()}, owed: c.status.Fields}}
 	}
 	return c
+}
+
+// declared is a rendered manifest of the object, to judge the change by.
+func (c Change) declared(manifest map[string]any) debt.Manifest {
+	k := c.kind
+	if gvk := (&unstructured.Unstructured{Object: manifest}).GroupVersionKind(); gvk != k.GroupVersionKind() {
+		k = kind.Of(gvk)
+	}
+	return debt.Declared(k, manifest, c.Object.Version)
 }
 
 func (c Change) creates() bool { return c.Operation == v1alpha1.OperationCreate }
@@ -92,7 +106,7 @@ func (c Change) manifest() map[string]any {
 	}
 	live := tree.Clone(manifest)
 	for _, key := range slices.Collect(maps.Keys(manifest)) {
-		dropDefaults(manifest[key], func() bool { return field.Agrees(live, manifest, field.Keys(key)) })
+		dropDefaults(manifest[key], func() bool { return c.declared(manifest).Gives(field.Keys(key).String(), live[key]) })
 	}
 	for _, key := range []string{"annotations", "labels"} {
 		if tree.IsEmpty(metadata[key]) {
@@ -110,16 +124,15 @@ func (c Change) cleaned(manifest map[string]any) Change {
 			continue
 		}
 		if edited := tree.Clone(manifest); f.ApplyTo(edited) == nil {
-			live := tree.Clone(edited)
 			c.fields[i].Value = tree.At(edited, f.Steps)
-			dropDefaults(c.fields[i].Value, func() bool { return field.Agrees(live, edited, f.Steps) })
+			dropDefaults(c.fields[i].Value, func() bool { return c.declared(edited).Gives(f.Path, f.Value) })
 		}
 	}
 	return c
 }
 
-// spelledOut are defaults that a reader expects to see.
-var spelledOut = []string{"replicas", "minReplicas", "podSelector", "policyTypes", "apiGroup", "targetPort"}
+// spelledOut are defaults that a reader expects to see, and choices that the cluster would otherwise make.
+var spelledOut = []string{"replicas", "minReplicas", "podSelector", "policyTypes", "apiGroup", "targetPort", "storageClassName", "volumeName", "claimRef"}
 
 // maxCleaned bounds the size of a value that is cleaned, which takes quadratic time.
 const maxCleaned = 64 << 10
@@ -142,25 +155,10 @@ func dropDefaults(value any, same func() bool) {
 	}
 }
 
-// paid is decided as the controller decides it, so what is written will settle the debt.
-func (f owedField) paid(manifest map[string]any) bool {
-	if f.Whole() {
-		return field.Pays(v1alpha1.OperationCreate, f.parts, manifest)
-	}
-	return field.Compare(f.FieldChange, manifest) == field.Paid
-}
-
-// conflicts tells whether a manifest that has not paid the field has moved from
-// the old value: to another, or by dropping the field or what held it.
-func (f owedField) conflicts(manifest map[string]any) bool {
-	if field.Compare(f.FieldChange, manifest) == field.ThirdValue || f.ApplyTo(tree.Clone(manifest)) != nil {
-		return true
-	}
-	// The old value of a custom resource's field may be a default of its schema.
-	group, _, grouped := strings.Cut(tree.Text(manifest["apiVersion"]), "/")
-	builtIn := !grouped || !strings.Contains(group, ".") || group == "networking.k8s.io"
-	return builtIn && f.Operation == v1alpha1.OperationUpdate && tree.At(manifest, f.Steps) == nil &&
-		field.Compare(field.Reverse(f.FieldChange), manifest) != field.Paid
+// paid tells whether a manifest gives the field as it is live. A created object
+// must be written with its labels, although Git would pay its debt without them.
+func (f owedField) paid(manifest debt.Manifest) bool {
+	return !slices.ContainsFunc(f.owed, func(owed v1alpha1.OwedField) bool { return !manifest.Judge(owed).Pays() })
 }
 
 // shuffled tells whether a manifest has the same items of a list, or the same

@@ -28,12 +28,14 @@ type proof struct {
 // unpaid returns the fields of a change that a view does not have as they are live.
 func (s *source) unpaid(c Change, v view) []owedField {
 	found := v.find(c.Object)
-	return slices.DeleteFunc(slices.Clone(c.fields), func(f owedField) bool {
-		if c.deletes() || len(found) != 1 {
-			return c.deletes() && len(found) == 0
-		}
-		return f.paid(found[0].Object)
-	})
+	switch {
+	case c.deletes() && len(found) == 0:
+		return nil
+	case c.deletes() || len(found) != 1:
+		return c.fields
+	}
+	manifest := c.declared(found[0].Object)
+	return slices.DeleteFunc(slices.Clone(c.fields), func(f owedField) bool { return f.paid(manifest) })
 }
 
 // prove checks an edit that was made for one change. It may pay others too:
@@ -56,13 +58,13 @@ func (s *source) prove(c Change, all []Change, before, after view) proof {
 		}
 	}
 	for id, was := range old {
-		is, debt := now[id], owed[id]
+		is, other := now[id], owed[id]
 		switch {
 		case len(was) == len(is):
 			for i := range was {
-				p.compare(s, c, debt, was[i], is[i])
+				p.compare(s, c, other, was[i], is[i])
 			}
-		case (debt.creates() || debt.deletes()) && len(s.unpaid(debt, after)) == 0:
+		case (other.creates() || other.deletes()) && len(s.unpaid(other, after)) == 0:
 		case slices.Contains(s.unnamed, slices.Concat(was, is)[0].File):
 		default:
 			p.effects = append(p.effects, "whether there is a "+id.String())
@@ -97,7 +99,7 @@ func (p *proof) undoRenames(before, after view) view {
 }
 
 // compare notes how one object differs, apart from the fields that it owes and now has.
-func (p *proof) compare(s *source, c, debt Change, was, is render.Object) {
+func (p *proof) compare(s *source, c, other Change, was, is render.Object) {
 	if field.Equal(was.Object, is.Object) {
 		return
 	}
@@ -106,9 +108,9 @@ func (p *proof) compare(s *source, c, debt Change, was, is render.Object) {
 		p.effects = append(p.effects, "the apiVersion of "+id.String())
 	}
 	before, after := tree.Clone(was.Object), tree.Clone(is.Object)
-	paid := slices.DeleteFunc(slices.Clone(debt.fields), func(f owedField) bool { return f.Whole() || !f.paid(is.Object) })
+	paid := slices.DeleteFunc(slices.Clone(other.fields), func(f owedField) bool { return f.Whole() || !f.paid(other.declared(is.Object)) })
 	for _, f := range paid {
-		if !f.paid(was.Object) && s.misplaced(debt, f, was.Object, is.Object) {
+		if !f.paid(other.declared(was.Object)) && s.misplaced(other, f, was.Object, is.Object) {
 			p.effects = append(p.effects, fmt.Sprintf("the order of %s in %s", f.Steps[:len(f.Steps)-1], id))
 		}
 		field.Remove(before, f.Steps)
@@ -149,7 +151,7 @@ var unorderedLists = []string{"env", "volumes", "volumeMounts", "ports", "imageP
 
 // misplaced tells whether a list item is not where it is live. A chart decides
 // where its extra items go, which is accepted where the order means nothing.
-func (s *source) misplaced(debt Change, f owedField, was, is map[string]any) bool {
+func (s *source) misplaced(other Change, f owedField, was, is map[string]any) bool {
 	last := len(f.Steps) - 1
 	if !f.Steps[last].IsItem() || f.Value == nil {
 		return false
@@ -159,8 +161,8 @@ func (s *source) misplaced(debt Change, f owedField, was, is map[string]any) boo
 	if s.Kind == render.Helm && slices.Contains(unorderedLists, holder[last-1].Key) && !mentions(items, f.Steps[last]) {
 		return false
 	}
-	for _, other := range debt.fields {
-		_ = other.ApplyTo(want) // One that does not fit is a conflict, and was reported as that.
+	for _, each := range other.fields {
+		_ = each.ApplyTo(want) // One that does not fit is a conflict, and was reported as that.
 	}
 	// Diff gives a list as one value only if the items that both have are in another order.
 	return slices.ContainsFunc(field.Diff(is, want), func(d v1alpha1.FieldChange) bool { return d.Path == holder.String() })

@@ -128,7 +128,7 @@ func (p *planner) write(ctx context.Context, c Change) (Outcome, error) {
 		return Outcome{}, err
 	}
 	a := &attempt{planner: p, source: s, change: c.cleaned(s.view.object(c.Object).Object), at: s.view}
-	if err := a.checkGit(); err != nil || a.done() {
+	if err := a.checkGit(); err != nil || a.isInGit() {
 		return Outcome{Files: p.writtenFor[c.Object.ID()]}, err
 	}
 	if err := a.search(ctx); err != nil {

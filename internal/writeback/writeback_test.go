@@ -15,6 +15,7 @@ import (
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/hack/toolset"
 	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 	"github.com/glassgate/glassgate/internal/writeback/edit"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 	"github.com/glassgate/glassgate/internal/writeback/tree"
@@ -75,7 +76,7 @@ func changeBetween(before, after map[string]any) Change {
 	for _, f := range field.Diff(before, after) {
 		debt.Status.Fields = append(debt.Status.Fields, v1alpha1.OwedField{FieldChange: f})
 	}
-	return ChangeOf(debt, nil)
+	return ChangeOf(debt, kind.Of(debt.Spec.Object.GroupVersionKind()), nil)
 }
 
 func (e example) plan(t *testing.T, root, options string) (*Result, []Change) {
@@ -222,10 +223,10 @@ func TestLargeValuesComeFromTheLiveObject(t *testing.T) {
 	debt := &v1alpha1.Debt{Status: v1alpha1.DebtStatus{Operation: v1alpha1.OperationUpdate, Fields: []v1alpha1.OwedField{
 		{FieldChange: v1alpha1.FieldChange{Path: "data.big", Operation: v1alpha1.OperationCreate, NewDigest: field.Digest("recorded")}},
 	}}}
-	if c := ChangeOf(debt, parse("data: {big: recorded}")); !NeedsLive(debt) || c.check() != nil || c.fields[0].Value != "recorded" {
+	if c := ChangeOf(debt, kind.Of(debt.Spec.Object.GroupVersionKind()), parse("data: {big: recorded}")); !NeedsLive(debt) || c.check() != nil || c.fields[0].Value != "recorded" {
 		t.Errorf("got %+v", c)
 	}
-	if err := ChangeOf(debt, parse("data: {big: other}")).check(); stallOf(err).Reason != ValueUnknown {
+	if err := ChangeOf(debt, kind.Of(debt.Spec.Object.GroupVersionKind()), parse("data: {big: other}")).check(); stallOf(err).Reason != ValueUnknown {
 		t.Errorf("a value that has changed since gave %v", err)
 	}
 }

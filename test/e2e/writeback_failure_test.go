@@ -20,6 +20,7 @@ import (
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 	"github.com/glassgate/glassgate/internal/writeback"
 	"github.com/glassgate/glassgate/internal/writeback/git"
 	"github.com/glassgate/glassgate/internal/writeback/propose"
@@ -86,7 +87,7 @@ func (p *proposer) run(ctx context.Context, reason string, replicas int) (*propo
 	d.Status = v1alpha1.DebtStatus{Phase: v1alpha1.DebtSettled, Operation: v1alpha1.OperationUpdate, Reasons: []string{reason}, Fields: []v1alpha1.OwedField{{
 		FieldChange: v1alpha1.FieldChange{Path: "spec.replicas", Operation: v1alpha1.OperationUpdate, Old: field.Encode(2), New: field.Encode(replicas)},
 	}}}
-	if d.Change = writeback.ChangeOf(d.Debt, nil); d.Due {
+	if d.Change = writeback.ChangeOf(d.Debt, kind.Of(d.Spec.Object.GroupVersionKind()), nil); d.Due {
 		d.Status.Phase = v1alpha1.DebtOpen
 	}
 	app := &gitops.Application{Sources: []gitops.Source{{

@@ -10,6 +10,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/controller/settle"
+	"github.com/glassgate/glassgate/internal/debt"
 )
 
 const (
@@ -40,7 +41,7 @@ func (r *reconciler) reconcileClosed(ctx context.Context, debt *v1alpha1.Debt) (
 		return 0, r.deleteDebt(ctx, debt)
 	case debt.Status.Settlement == nil:
 		return min(left, settle.LookEvery), nil
-	case resuming(debt):
+	case settle.IsResuming(&debt.Status):
 		return r.resume(ctx, debt)
 	}
 	return left, r.labelDebt(ctx, debt)
@@ -48,13 +49,13 @@ func (r *reconciler) reconcileClosed(ctx context.Context, debt *v1alpha1.Debt) (
 
 // restoreSettled gives a settled debt the status that a restore dropped, from
 // what its changes remember. Without them it stays as it is.
-func (r *reconciler) restoreSettled(ctx context.Context, debt *v1alpha1.Debt) error {
+func (r *reconciler) restoreSettled(ctx context.Context, settled *v1alpha1.Debt) error {
 	var list v1alpha1.EmergencyChangeList
-	if err := r.server.List(ctx, &list, client.MatchingLabels{v1alpha1.LabelObject: debt.Spec.Object.ID()}); err != nil {
+	if err := r.server.List(ctx, &list, client.MatchingLabels{v1alpha1.LabelObject: settled.Spec.Object.ID()}); err != nil {
 		return fmt.Errorf("listing its settled changes: %w", err)
 	}
-	changes := slices.DeleteFunc(settle.WorkingCopies(list.Items), func(change *v1alpha1.EmergencyChange) bool {
-		return change.Status.Settlement == nil || string(change.Status.Settlement.Resolution) != debt.Labels[v1alpha1.LabelSettled]
+	changes := slices.DeleteFunc(debt.Open(list.Items), func(change *v1alpha1.EmergencyChange) bool {
+		return change.Status.Settlement == nil || string(change.Status.Settlement.Resolution) != settled.Labels[v1alpha1.LabelSettled]
 	})
 	if len(changes) == 0 {
 		return nil
@@ -65,5 +66,5 @@ func (r *reconciler) restoreSettled(ctx context.Context, debt *v1alpha1.Debt) er
 		return !change.Status.Settlement.Time.Equal(&settlement.Time)
 	}))
 	settle.MarkSettled(&status, settlement)
-	return r.writeDebtStatus(ctx, debt, status)
+	return r.writeDebtStatus(ctx, settled, status)
 }

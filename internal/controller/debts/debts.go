@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,7 +21,9 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/controller/settle"
+	"github.com/glassgate/glassgate/internal/debt"
 	"github.com/glassgate/glassgate/internal/gitops"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 )
 
 const (
@@ -67,16 +68,16 @@ func (k objectKey) ref() v1alpha1.ObjectReference { return v1alpha1.ObjectRefere
 
 // objectOf is the object that a change or a debt is about.
 func objectOf(record client.Object) objectKey {
-	if debt, ok := record.(*v1alpha1.Debt); ok {
-		return keyOf(debt.Spec.Object)
+	if change, ok := record.(*v1alpha1.EmergencyChange); ok {
+		return keyOf(debt.Subject(&change.Spec))
 	}
-	return keyOf(record.(*v1alpha1.EmergencyChange).Spec.Object)
+	return keyOf(record.(*v1alpha1.Debt).Spec.Object)
 }
 
 // Add adds the reconciler to a manager, whose cache must have only the open changes.
 func Add(ctx context.Context, mgr manager.Manager, options Options) error {
 	// A counter that appears at 1 shows no increase.
-	for _, resolution := range settle.ResolutionsByWeight {
+	for _, resolution := range debt.Resolutions {
 		SettledTotal.WithLabelValues(string(resolution))
 	}
 	err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.EmergencyChange{}, byObject, func(change client.Object) []string {
@@ -85,12 +86,20 @@ func Add(ctx context.Context, mgr manager.Manager, options Options) error {
 	if err != nil {
 		return err
 	}
+	kinds, err := kind.NewCatalog(mgr.GetConfig())
+	if err != nil {
+		return err
+	}
 	r := &reconciler{
 		options: options,
 		client:  mgr.GetClient(),
 		server:  mgr.GetAPIReader(),
 		events:  mgr.GetEventRecorder(options.Name),
-		schemas: utilcache.NewLRUExpireCache(schemasKept),
+		kinds:   kinds,
+		awake:   &awake{now: options.Now},
+	}
+	if err := mgr.Add(r.awake); err != nil {
+		return err
 	}
 	toObject := handler.TypedEnqueueRequestsFromMapFunc(func(_ context.Context, record client.Object) []objectKey {
 		return []objectKey{objectOf(record)}

@@ -19,7 +19,8 @@ const listEvery = 30 * time.Second
 
 // question asks what Git has of an object.
 type question struct {
-	object objectKey
+	// object has the name that it has now, and asker that of its debt.
+	object, asker objectKey
 	// hint is the Application that the object is thought to belong to.
 	hint *v1alpha1.ApplicationReference
 	// operation is what the changes did to the object.
@@ -86,13 +87,11 @@ func (c *engineCache) readApplied(ctx context.Context, key appliedKey, previous 
 	return c.engine.Applied(ctx, key.application, key.object.ref(), key.before)
 }
 
-// applied returns an object's manifest as it was last applied before a time. The
+// applied returns an object's manifest as it was last applied before a change. The
 // error is errPending until the engine has answered.
-func (c *engineCache) applied(ctx context.Context, ref v1alpha1.ApplicationReference, object objectKey, before time.Time) (gitops.Declaration, error) {
-	if c.engine == nil {
-		return gitops.Declaration{}, nil
-	}
-	return c.baselines.get(ctx, appliedKey{ref, object, before.UTC()}, object, before)
+func (c *engineCache) applied(ctx context.Context, ref v1alpha1.ApplicationReference, change *v1alpha1.EmergencyChange, asker objectKey) (gitops.Declaration, error) {
+	before := change.Spec.Time.UTC()
+	return c.baselines.get(ctx, appliedKey{ref, keyOf(change.Spec.Object), before}, asker, before)
 }
 
 // declared finds the object's Application, and what Git has of the object there.
@@ -110,7 +109,7 @@ func (c *engineCache) declared(ctx context.Context, q question) settle.Git {
 		}
 	}
 	// The object may be in no Application, or may have moved to another.
-	directory, err := c.directory.get(ctx, struct{}{}, q.object, q.notBefore)
+	directory, err := c.directory.get(ctx, struct{}{}, q.asker, q.notBefore)
 	switch {
 	case err != nil && hinted.Unknown != "":
 		return hinted
@@ -130,7 +129,7 @@ func (c *engineCache) declared(ctx context.Context, q question) settle.Git {
 
 // inApplication always returns a state. The error is the engine's, where that is why nothing is known.
 func (c *engineCache) inApplication(ctx context.Context, ref v1alpha1.ApplicationReference, q question) (settle.Git, error) {
-	snapshot, err := c.snapshots.get(ctx, ref, q.object, q.notBefore)
+	snapshot, err := c.snapshots.get(ctx, ref, q.asker, q.notBefore)
 	if err != nil {
 		return unanswered(&ref, err), err
 	}

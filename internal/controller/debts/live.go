@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,12 +14,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/controller/settle"
-	"github.com/glassgate/glassgate/internal/kube/field"
-)
-
-const (
-	schemasKept = 16
-	schemaAge   = time.Minute
+	"github.com/glassgate/glassgate/internal/debt"
 )
 
 func readLive(ctx context.Context, server client.Reader, ref v1alpha1.ObjectReference) settle.Live {
@@ -34,11 +27,11 @@ func readLive(ctx context.Context, server client.Reader, ref v1alpha1.ObjectRefe
 	object.SetGroupVersionKind(ref.GroupVersionKind())
 	switch err := server.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, object); {
 	case err == nil:
-		return settle.Live{Object: object.Object, Version: ref.Version}
+		return settle.Live{Live: debt.Live{Object: object.Object, Version: ref.Version}}
 	case meta.IsNoMatchError(err), apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err):
 		return settle.Live{Unreadable: fmt.Sprintf("The cluster does not serve %s at %s.", ref.Kind, object.GetAPIVersion())}
 	case apierrors.IsNotFound(err):
-		return settle.Live{Version: ref.Version}
+		return settle.Live{Live: debt.Live{Version: ref.Version}}
 	case apierrors.IsForbidden(err):
 		return settle.Live{Unreadable: fmt.Sprintf("glassgate's controller may not read the kind %s. A ClusterRole labelled glassgate.dev/aggregate-to-controller=true would let it.", ref.Kind)}
 	default:
@@ -58,33 +51,4 @@ func (r *reconciler) autoscaled(ctx context.Context, object objectKey) bool {
 		version, err := schema.ParseGroupVersion(target.APIVersion)
 		return err == nil && version.Group == object.APIGroup && target.Kind == object.Kind && target.Name == object.Name
 	})
-}
-
-// withDefaults fills in what a custom resource's schema would. Any other
-// manifest, and one whose CRD cannot be read, comes back as it is.
-func (r *reconciler) withDefaults(ctx context.Context, manifest map[string]any) map[string]any {
-	gvk := (&unstructured.Unstructured{Object: manifest}).GroupVersionKind()
-	if !strings.Contains(gvk.Group, ".") {
-		return manifest
-	}
-	kept, found := r.schemas.Get(gvk)
-	if !found {
-		kept = r.readSchema(ctx, gvk)
-		r.schemas.Add(gvk, kept, schemaAge)
-	}
-	return field.WithSchemaDefaults(manifest, kept.(map[string]any))
-}
-
-func (r *reconciler) readSchema(ctx context.Context, gvk schema.GroupVersionKind) map[string]any {
-	mapping, err := r.client.RESTMapper().RESTMapping(gvk.GroupKind())
-	if err != nil {
-		return nil
-	}
-	crd := readLive(ctx, r.server, v1alpha1.ObjectReference{
-		APIGroup: "apiextensions.k8s.io", Version: "v1", Kind: "CustomResourceDefinition", Name: mapping.Resource.GroupResource().String(),
-	})
-	version := field.Step{Item: []field.ItemKey{{Field: "name", Value: gvk.Version}}}
-	value, _ := field.Get(crd.Object, slices.Concat(field.Keys("spec", "versions"), field.Path{version}, field.Keys("schema", "openAPIV3Schema")))
-	found, _ := value.(map[string]any)
-	return found
 }

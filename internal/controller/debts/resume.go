@@ -21,12 +21,15 @@ const (
 	resumeFor = 24 * time.Hour
 )
 
-func resuming(debt *v1alpha1.Debt) bool {
-	condition := meta.FindStatusCondition(debt.Status.Conditions, v1alpha1.ConditionResumed)
-	return condition != nil && condition.Reason == settle.ReasonResuming && debt.Status.Application != nil && debt.Status.Settlement != nil
+// releasedAt is when the hold let go of all of a debt, or of some of its fields.
+func releasedAt(debt *v1alpha1.Debt) time.Time {
+	if debt.Status.Settlement != nil {
+		return debt.Status.Settlement.Time.Time
+	}
+	return meta.FindStatusCondition(debt.Status.Conditions, v1alpha1.ConditionResumed).LastTransitionTime.Time
 }
 
-// resume takes one step for the Application of a settled debt, and says when to take the next.
+// resume takes one step for the Application of a debt that has been released, and says when to take the next.
 func (r *reconciler) resume(ctx context.Context, debt *v1alpha1.Debt) (time.Duration, error) {
 	condition, status := r.resumedCondition(ctx, debt), debt.Status.DeepCopy()
 	settle.SetCondition(status, condition, r.options.Now())
@@ -39,19 +42,20 @@ func (r *reconciler) resume(ctx context.Context, debt *v1alpha1.Debt) (time.Dura
 	case condition.Status == metav1.ConditionTrue && condition.Message != "":
 		r.announce(ctx, debt, settle.Event{Kind: corev1.EventTypeNormal, Reason: condition.Reason, Message: condition.Message})
 	}
-	age := r.options.Now().Sub(debt.Status.Settlement.Time.Time)
+	age := r.options.Now().Sub(releasedAt(debt))
 	return min(max(age, resumeAfter), settle.LookEvery), nil
 }
 
 func (r *reconciler) resumedCondition(ctx context.Context, debt *v1alpha1.Debt) metav1.Condition {
-	ref, settled := *debt.Status.Application, debt.Status.Settlement.Time.Time
+	ref, settled := *debt.Status.Application, releasedAt(debt)
 	resumed := func(status metav1.ConditionStatus, reason, message string) metav1.Condition {
 		return metav1.Condition{Type: v1alpha1.ConditionResumed, Status: status, Reason: reason, Message: message}
 	}
 	if r.options.Engine == nil || r.options.Now().Sub(settled) > resumeFor {
 		return resumed(metav1.ConditionUnknown, "GaveUp", fmt.Sprintf("glassgate no longer follows the Application %s.", ref))
 	}
-	progress, err := r.unblock(ctx, ref, gitops.Release{Object: debt.Spec.Object, Held: debt.Status.Hold != nil}, settled)
+	release := gitops.Release{Object: debt.CurrentObject(), Held: debt.Status.Hold != nil, Partial: debt.Status.Settlement == nil}
+	progress, err := r.unblock(ctx, ref, release, keyOf(debt.Spec.Object), settled)
 	switch {
 	case err != nil:
 		return resumed(metav1.ConditionUnknown, settle.ReasonResuming, err.Error())
@@ -68,8 +72,8 @@ func (r *reconciler) resumedCondition(ctx context.Context, debt *v1alpha1.Debt) 
 // unblock asks the engine to let Git's version land of what the hold released at
 // a time. It is Waiting until the webhook knows of the release and the engine
 // has answered since, so an engine that hangs takes up no worker.
-func (r *reconciler) unblock(ctx context.Context, ref v1alpha1.ApplicationReference, release gitops.Release, at time.Time) (gitops.Progress, error) {
-	snapshot, err := r.answers.snapshots.get(ctx, ref, keyOf(release.Object), at.Add(resumeAfter))
+func (r *reconciler) unblock(ctx context.Context, ref v1alpha1.ApplicationReference, release gitops.Release, asker objectKey, at time.Time) (gitops.Progress, error) {
+	snapshot, err := r.answers.snapshots.get(ctx, ref, asker, at.Add(resumeAfter))
 	if answered := err == nil && snapshot.Here; !answered {
 		return gitops.Progress{State: gitops.Waiting}, nil
 	}

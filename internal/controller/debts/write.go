@@ -22,6 +22,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/controller/settle"
+	"github.com/glassgate/glassgate/internal/debt"
 	"github.com/glassgate/glassgate/internal/text"
 )
 
@@ -70,13 +71,13 @@ func eachAtOnce(ctx context.Context, records []*record, write func(context.Conte
 	return group.Wait()
 }
 
-// writeStatuses writes releases one by one, newest first, as catchUp needs.
+// writeStatuses writes releases one by one, newest first, as debt.FinishReleases needs.
 func (r *reconciler) writeStatuses(ctx context.Context, records []*record) error {
 	var outcomes, releases []*record
 	for _, rec := range slices.Backward(records) {
 		switch {
 		case equality.Semantic.DeepEqual(rec.stored.Status, rec.planned.Status):
-		case settle.IsRelease(rec.planned):
+		case debt.IsRelease(rec.planned):
 			releases = append(releases, rec)
 		default:
 			outcomes = append(outcomes, rec)
@@ -93,12 +94,17 @@ func (r *reconciler) writeStatuses(ctx context.Context, records []*record) error
 	return nil
 }
 
-// writeStatus leaves the hold alone, which is the webhook's.
+// writeStatus leaves alone what the webhook writes.
 func (r *reconciler) writeStatus(ctx context.Context, rec *record) error {
 	status := rec.planned.Status
-	return rec.patch(map[string]any{"status": map[string]any{
-		"outcome": status.Outcome, "released": status.Released, "parts": status.Parts, "settlement": status.Settlement,
-	}}, func(change client.Object, patch client.Patch) error {
+	own := map[string]any{"released": status.Released, "parts": status.Parts, "settlement": status.Settlement, "baselines": status.Baselines}
+	if status.Outcome != "" {
+		own["outcome"] = status.Outcome
+	}
+	if status.Missed {
+		own["missed"] = true
+	}
+	return rec.patch(map[string]any{"status": own}, func(change client.Object, patch client.Patch) error {
 		return r.client.Status().Patch(ctx, change, patch)
 	})
 }
@@ -154,10 +160,11 @@ func (r *reconciler) awaitCache(ctx context.Context, records []*record) error {
 }
 
 func (r *reconciler) writeDebt(ctx context.Context, f settle.Facts, p settle.Plan) error {
+	subject := debt.Subject(&f.Changes[len(f.Changes)-1].Spec)
 	debt := f.Debt
 	if p.Fresh {
 		var err error
-		if debt, err = r.replaceDebt(ctx, debt, f.Changes[len(f.Changes)-1].Spec.Object); err != nil {
+		if debt, err = r.replaceDebt(ctx, debt, subject); err != nil {
 			return err
 		}
 	}
@@ -168,7 +175,7 @@ func (r *reconciler) writeDebt(ctx context.Context, f settle.Facts, p settle.Pla
 		r.announce(ctx, debt, e)
 		if e.Kind == corev1.EventTypeWarning && f.Live.Object != nil && debt.Spec.Object.Namespace != "" {
 			// So that `kubectl describe` and Argo CD show it beside the object.
-			r.events.Eventf(f.Live.Unstructured(), debt, e.Kind, e.Reason, "Follow", "%s", eventNote(e.Message))
+			r.events.Eventf(f.Live.Meta(), debt, e.Kind, e.Reason, "Follow", "%s", eventNote(e.Message))
 		}
 	}
 	return r.labelDebt(ctx, debt)

@@ -24,6 +24,7 @@ import (
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/controller/settle"
 	"github.com/glassgate/glassgate/internal/gitops"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 	"github.com/glassgate/glassgate/internal/writeback/propose"
 )
 
@@ -42,6 +43,7 @@ type reconciler struct {
 	client    client.Client
 	server    client.Reader
 	discovery discovery.DiscoveryInterface
+	kinds     *kind.Catalog
 	now       func() time.Time
 	// limitedUntil has the time until which each key's forge wants no requests.
 	limitedUntil sync.Map
@@ -54,7 +56,11 @@ func Add(mgr manager.Manager, engine Lister, config propose.Config, now func() t
 	if err != nil {
 		return err
 	}
-	r := &reconciler{config: config, engine: engine, client: mgr.GetClient(), server: mgr.GetAPIReader(), discovery: versions, now: now}
+	kinds, err := kind.NewCatalog(mgr.GetConfig())
+	if err != nil {
+		return err
+	}
+	r := &reconciler{kinds: kinds, config: config, engine: engine, client: mgr.GetClient(), server: mgr.GetAPIReader(), discovery: versions, now: now}
 	changed := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return inputs(e.ObjectOld) != inputs(e.ObjectNew) }}
 	return builder.TypedControllerManagedBy[string](mgr).Named("pull-requests").
 		Watches(&v1alpha1.Debt{}, handler.TypedEnqueueRequestsFromMapFunc(func(_ context.Context, debt client.Object) []string {
@@ -84,7 +90,7 @@ func inputs(object client.Object) string {
 	s := debt.Status
 	parts := []any{debt.UID, debt.Generation, s.Phase == v1alpha1.DebtSettled, s.Operation, s.Application, s.Reasons, s.People, s.LastChange, hasNoApplication(debt)}
 	for _, f := range s.Fields {
-		parts = append(parts, f.FieldChange)
+		parts = append(parts, f.FieldChange, f.Baseline)
 	}
 	text, _ := json.Marshal(parts) // They came from JSON.
 	return string(text)

@@ -70,7 +70,9 @@ func (r *reconciler) gather(ctx context.Context, name string) (debts []*propose.
 			ends = now
 		}
 		if d.Due = due(d.Debt, ends, now, len(r.config.Repositories) > 0); d.Due {
-			d.Change = writeback.ChangeOf(d.Debt, r.live(ctx, d.Debt))
+			// Without its schema, a custom resource's defaults look like changes, and the debt stalls until the next look.
+			k, _ := r.kinds.Kind(ctx, d.Spec.Object.GroupVersionKind())
+			d.Change = writeback.ChangeOf(d.Debt, k, r.live(ctx, d.Debt))
 		}
 	}
 	slices.SortFunc(debts, func(a, b *propose.Debt) int {
@@ -91,7 +93,7 @@ func (r *reconciler) emergenciesEnd(ctx context.Context, debt *v1alpha1.Debt) (l
 
 // live reads an object only if its debt lacks a value. If it cannot, the debt stalls and says so.
 func (r *reconciler) live(ctx context.Context, debt *v1alpha1.Debt) map[string]any {
-	ref, object := debt.Spec.Object, &unstructured.Unstructured{}
+	ref, object := debt.CurrentObject(), &unstructured.Unstructured{}
 	object.SetGroupVersionKind(ref.GroupVersionKind())
 	if !writeback.NeedsLive(debt) || r.server.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, object) != nil {
 		return nil

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/debt"
 )
 
 const neverStored = "NotStored/NeverStored"
@@ -18,7 +19,7 @@ func TestAWriteInFlightIsNotCalledNeverStored(t *testing.T) {
 	if p := s.run(0); p.Again == 0 || p.Again > time.Second {
 		t.Errorf("the next look is after %s", p.Again)
 	}
-	s.run(inFlight - 2*time.Second)
+	s.run(debt.InFlight - 2*time.Second)
 	s.expectRecords("")
 	store()
 	s.expect("Update; spec.replicas: 2 -> 5")
@@ -34,7 +35,7 @@ func TestWritesThatWereNeverStoredOweNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newStory(t, c.before)
 			s.attempts(c.after)
-			s.run(inFlight)
+			s.run(debt.InFlight)
 			s.expect("no debt")
 			s.expectRecords(neverStored)
 		})
@@ -47,7 +48,7 @@ func TestCreatingWhatExistsIsNeverStored(t *testing.T) {
 	s.Live.Object = nil
 	s.attempts("replicas: 2")
 	s.Live.Object = existing
-	s.run(inFlight)
+	s.run(debt.InFlight)
 	s.expectRecords(neverStored)
 }
 
@@ -56,7 +57,7 @@ func TestLaterRecordsShowWhatEarlierWritesLeft(t *testing.T) {
 	s.writes("replicas: 5", "replicas: 2")
 	s.attempts("replicas: 9")
 	s.writes("replicas: 5", "", "replicas: 7")
-	s.run(inFlight)
+	s.run(debt.InFlight)
 	s.expect("Update; spec.replicas: 2 -> 7")
 	s.expectRecords("Stored", "Stored", neverStored, "Stored", "Stored", "Stored")
 }
@@ -67,7 +68,7 @@ func TestOfRivalsOnlyTheWinnerIsStored(t *testing.T) {
 	s.attempts("replicas: 8")
 	store()
 	s.expect("Update; spec.replicas: 2 -> 5")
-	s.run(inFlight)
+	s.run(debt.InFlight)
 	s.expectRecords("Stored", neverStored)
 }
 
@@ -96,7 +97,7 @@ func TestAWriteRecordedTwiceIsStoredOnce(t *testing.T) {
 	s := newStory(t, "replicas: 2")
 	s.attempts("replicas: 5")
 	s.writes("replicas: 5")
-	s.run(inFlight)
+	s.run(debt.InFlight)
 	s.expectRecords(neverStored, "Stored")
 }
 
@@ -112,17 +113,37 @@ func TestAThirdValueLeavesTheOutcomeUnknown(t *testing.T) {
 	s.gitHas("replicas: 2")
 	s.writes("replicas: 5")
 	s.machineWrites("replicas: 3")
-	s.run(inFlight)
+	s.run(debt.InFlight)
 	s.expectRecords("Unknown")
 	s.expect("Update; spec.replicas: 2 -> 5; Lost")
 }
 
-func TestAControllerThatWasAwayDoesNotClaimToKnow(t *testing.T) {
-	s := newStory(t, "replicas: 2")
+func TestAWriteThatWasUndoneUnseenIsLostAndNotDenied(t *testing.T) {
+	for _, away := range []time.Duration{debt.InFlight, time.Hour} {
+		s := newStory(t, "replicas: 2")
+		s.writes("replicas: 5")
+		s.machineWrites("replicas: 2")
+		s.run(away)
+		s.expectRecords("Unknown")
+		s.expect(scaledUp + "; Lost")
+		s.expectLoss("never saw it live")
+	}
+	s := newStory(t, "")
 	s.writes("replicas: 5")
-	s.machineWrites("replicas: 2")
-	s.run(time.Hour)
-	s.expectRecords("Unknown/NeverStored")
+	s.machineWrites("")
+	s.Live.WatchedSince = s.Now.Add(time.Second)
+	s.run(debt.InFlight)
+	s.expect("Create; Lost")
+}
+
+func TestAWriteThatWasSeenToFailIsNeverStored(t *testing.T) {
+	s := newStory(t, "replicas: 2")
+	s.attempts("replicas: 5")
+	s.run(3 * time.Second)
+	s.machineWrites("replicas: 2, a: 1")
+	s.machineWrites("replicas: 2, a: 2")
+	s.run(debt.InFlight)
+	s.expectRecords(neverStored)
 }
 
 func TestWhatCannotBeReadIsStillOwed(t *testing.T) {
@@ -138,7 +159,7 @@ func TestWhatCannotBeReadIsStillOwed(t *testing.T) {
 func TestARestoreKeepsTheOutcome(t *testing.T) {
 	stored := v1alpha1.EmergencyChange{}
 	stored.Annotations = map[string]string{v1alpha1.AnnotationStatus: `{"outcome":"Stored"}`}
-	if got := WorkingCopies([]v1alpha1.EmergencyChange{stored})[0].Status.Outcome; got != v1alpha1.OutcomeStored {
+	if got := debt.Open([]v1alpha1.EmergencyChange{stored})[0].Status.Outcome; got != v1alpha1.OutcomeStored {
 		t.Errorf("the outcome is %q", got)
 	}
 }

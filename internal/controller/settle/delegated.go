@@ -1,8 +1,10 @@
 package settle
 
 import (
+	"github.com/glassgate/glassgate/internal/debt"
 	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 )
 
 // ReplicasPath is the field that an autoscaler sets.
@@ -10,11 +12,11 @@ const ReplicasPath = "spec.replicas"
 
 // leftToController says why Git need not learn of a field, if it need not. A
 // field that the next sync would overwrite stays owed, whoever else sets it.
-func (p *planner) leftToController(e *entry) string {
-	if field.IsToolMetadata(e.Path) {
+func (p *planner) leftToController(e *debt.Entry) string {
+	if path, err := field.Parse(e.Path); err == nil && kind.IsToolMetadata(path) {
 		return "Tools set this annotation."
 	}
-	silent := p.Git.absent() || p.Git.Known && valueAt(p.Git.Manifest, e.Path) == nil
+	silent := p.Git.absent() || p.Git.Known && field.At(p.Git.Manifest, e.Path) == nil
 	if silent && p.Autoscaled && e.Path == ReplicasPath {
 		return "An autoscaler sets the replicas."
 	}
@@ -25,7 +27,7 @@ func (p *planner) leftToController(e *entry) string {
 	if !silent && !application.SyncsRespectIgnored {
 		return ""
 	}
-	if application.Ignores(e.latest().Spec.Object, gitops.Pointer(e.Path, p.Live.Object)) {
+	if application.Ignores(e.Latest().Spec.Object, gitops.Pointer(e.Path, p.Live.Object)) {
 		return "The Application ignores differences in the field."
 	}
 	return ""

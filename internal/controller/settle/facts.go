@@ -3,10 +3,10 @@ package settle
 import (
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/debt"
 	"github.com/glassgate/glassgate/internal/gitops"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 )
 
 // LiveTimeout bounds the reading of a live object, so that a broken conversion
@@ -15,23 +15,11 @@ const LiveTimeout = 5 * time.Second
 
 // Live is an object as it is in the cluster.
 type Live struct {
-	// Object is nil if it does not exist, or was not read.
-	Object map[string]any
-	// Version is the API version that it was read at.
-	Version string
+	// Its Object is nil also if it was not read.
+	debt.Live
 	// Unreadable says why it was not read. Failure is set too if another try may do better.
 	Unreadable string
 	Failure    error
-}
-
-// Unstructured gives access to the metadata. It is empty if there is no object.
-func (l Live) Unstructured() *unstructured.Unstructured {
-	return &unstructured.Unstructured{Object: l.Object}
-}
-
-// standing tells an object that exists and is not on its way out.
-func (l Live) standing() bool {
-	return l.Object != nil && l.Unstructured().GetDeletionTimestamp() == nil
 }
 
 // The reasons of the InGit condition for which it is not known what Git has.
@@ -56,24 +44,13 @@ type Git struct {
 	Ref *v1alpha1.ApplicationReference
 	// Snapshot is nil if nothing is known.
 	Snapshot *gitops.Snapshot
+	// Kind is that of the manifest, which may be at another API version than the changes.
+	Kind *kind.Kind
+	// Synced has what the engine had last applied before some of the changes. Unrendered says which.
+	Synced map[*debt.Change]gitops.Declaration
 }
 
 // absent tells that no Application is to be expected, as opposed to one that cannot be asked now.
 func (g Git) absent() bool {
 	return g.Unknown == ReasonNoEngine || g.Unknown == ReasonNoApplication
-}
-
-// WorkingCopies share the cache's specs, which nothing changes, and have their own status.
-func WorkingCopies(stored []v1alpha1.EmergencyChange) []*v1alpha1.EmergencyChange {
-	changes := make([]*v1alpha1.EmergencyChange, len(stored))
-	for i, change := range stored {
-		change.Status = *change.Status.DeepCopy()
-		if IsAttempt(&change) {
-			saved := v1alpha1.SavedStatus(&change)
-			change.Status.Outcome, change.Status.Settlement = saved.Outcome, saved.Settlement
-		}
-		changes[i] = &change
-	}
-	sortChanges(changes)
-	return changes
 }

@@ -2,11 +2,12 @@
 // works out which of its changes were stored, which are settled, and what its
 // debt says. It does no I/O, and knows no engine.
 //
-// It confirms attempts (confirm.go), folds them (ledger.go), settles what it can
-// (settle.go) and describes the rest (status.go).
+// Package debt confirms, folds and judges. This package settles what can be
+// settled (settle.go, fields.go), and describes the rest (status.go, loss.go).
 package settle
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -14,6 +15,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/debt"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 )
 
 const (
@@ -36,12 +39,14 @@ type Facts struct {
 	Witnesses []*v1alpha1.EmergencyChange
 	// Debt is nil if there is none.
 	Debt *v1alpha1.Debt
+	Kind *kind.Kind
 	Live Live
 	Git  Git
 	// Autoscaled is set if an autoscaler sets the object's replicas.
 	Autoscaled bool
-	// Verified is set if witnesses were looked for, and git is from after the
-	// Live object was first seen to differ from the changes.
+	// Witnessed is set if witnesses were looked for.
+	Witnessed bool
+	// Verified is set if also Git is from after the live object was first seen to differ from the changes.
 	Verified bool
 }
 
@@ -65,37 +70,38 @@ type Event struct{ Kind, Reason, Message string }
 type planner struct {
 	Facts
 	Plan
+	// git and live are the two versions of the object that its debt is judged by.
+	git, live debt.Manifest
+	// resume is set if the hold has let go of something that it had kept from landing.
+	resume bool
 }
 
 // Decide does no I/O. It changes only the status of the changes.
 func Decide(f Facts) Plan {
-	p := &planner{Facts: f}
-	records := slices.Concat(p.Changes, p.Witnesses)
-	sortChanges(records)
-	confirm(records, p.Live, p.Now)
-	for _, change := range p.Changes {
-		if why := WhyNotOwed(change); why != "" && owing(change) {
-			settleChange(change, settlementAt(p.Now, v1alpha1.ResolutionNotOwed, why))
-		}
+	if len(f.Changes) == 0 {
+		return Plan{}
 	}
-	catchUp(p.Changes)
-	settleReleased(p.Changes)
-
-	before := fold(p.Changes)
+	p := &planner{Facts: f}
+	p.git = p.declared(p.Git.Manifest)
+	p.live = debt.Written(p.Kind, p.Live.Object, p.object().Version)
+	p.confirm()
+	p.settleUnowed()
+	debt.FinishReleases(p.Changes)
+	before := p.fold()
 	if p.discard() {
 		p.closeDebt(before)
 		p.lookAgain(LookSoon) // For a change that came after it.
 		return p.Plan
 	}
+	p.noteRendered(before)
 	owed := before
-	for len(owed.changes) > 0 && p.settleSome(owed) {
-		settleReleased(p.Changes)
-		owed = fold(p.Changes)
+	for len(owed.Changes) > 0 && p.settleSome(owed) {
+		owed = p.fold()
 	}
 	switch {
-	case len(owed.changes) == 0:
+	case len(owed.Changes) == 0:
 		p.closeDebt(before)
-	case p.Autoscaled && p.Git.Unknown == ReasonAsking && !p.hasOpenDebt() && p.Now.Sub(owed.changes[0].Spec.Time.Time) < quietStart:
+	case p.Autoscaled && p.Git.Unknown == ReasonAsking && !p.hasOpenDebt() && p.Now.Sub(owed.Changes[0].Spec.Time.Time) < quietStart:
 		p.lookAgain(LookSoon)
 	default:
 		p.describe(owed)
@@ -104,17 +110,63 @@ func Decide(f Facts) Plan {
 	return p.Plan
 }
 
+// object is what the changes are about, under the name that it has now.
+func (p *planner) object() v1alpha1.ObjectReference { return debt.Current(p.Changes) }
+
+func (p *planner) declared(manifest map[string]any) debt.Manifest {
+	return debt.Declared(cmp.Or(p.Git.Kind, p.Kind), manifest, p.object().Version)
+}
+
+// fold first settles the changes that have no field left.
+func (p *planner) fold() debt.Ledger {
+	debt.SettleReleased(p.Kind, p.Changes)
+	return debt.Fold(p.Kind, p.Changes)
+}
+
+// confirm takes a write to an object that cannot be read for stored, until the webhook has seen that it was not.
+func (p *planner) confirm() {
+	records := slices.Concat(p.Changes, p.Witnesses)
+	debt.Sort(records)
+	if p.Live.Unreadable == "" {
+		debt.Confirm(records, p.Live.Live, p.Now)
+	}
+	for _, change := range records {
+		age := p.Now.Sub(change.Spec.Time.Time)
+		// A read that failed is tried again, but not for so long that the debt is late.
+		if debt.IsAttempt(change) && p.Live.Unreadable != "" && (p.Live.Failure == nil || age > LiveTimeout) {
+			change.Status.Outcome = v1alpha1.OutcomeUnknown
+		}
+		if change.Status.Outcome == v1alpha1.OutcomeUnknown && change.Status.Missed && change.Status.Settlement == nil && age >= debt.InFlight {
+			debt.SettleNeverStored(change, p.Now)
+		}
+	}
+}
+
+// settleUnowed ends the changes that are no part of a debt.
+func (p *planner) settleUnowed() {
+	for _, change := range p.Changes {
+		if debt.IsAttempt(change) || change.Status.Settlement != nil {
+			continue
+		}
+		if why := debt.WhyNotOwed(change); why != "" {
+			debt.Settle(debt.SettlementAt(p.Now, v1alpha1.ResolutionNotOwed, why), change)
+		} else if debt.GaveWay(change) {
+			p.supersede("Git's new version has taken the place of the deleted object.", change)
+		}
+	}
+}
+
 // discard applies a person's discard to the changes that the debt showed them.
 func (p *planner) discard() bool {
 	if !p.hasOpenDebt() || p.Debt.Spec.Discard == nil || p.Debt.Status.LastChange == nil {
 		return false
 	}
-	settlement := settlementAt(p.Now, v1alpha1.ResolutionDiscarded, p.Debt.Spec.Discard.Reason)
+	settlement := debt.SettlementAt(p.Now, v1alpha1.ResolutionDiscarded, p.Debt.Spec.Discard.Reason)
 	settlement.By = p.Debt.Spec.Discard.By
 	covered := false
 	for _, change := range p.Changes {
-		if wasOwed(change) && !change.Spec.Time.After(p.Debt.Status.LastChange.Time) {
-			settleChange(change, settlement)
+		if debt.WasOwed(change) && !change.Spec.Time.After(p.Debt.Status.LastChange.Time) {
+			debt.Settle(settlement, change)
 			covered = true
 		}
 	}
@@ -124,14 +176,14 @@ func (p *planner) discard() bool {
 func (p *planner) hasOpenDebt() bool { return p.Debt != nil && !IsSettled(p.Debt) }
 
 // IsSettled goes by the label only where a restore has dropped the status.
-func IsSettled(debt *v1alpha1.Debt) bool {
-	return debt.Status.Phase == v1alpha1.DebtSettled || debt.Status.Phase == "" && debt.Labels[v1alpha1.LabelSettled] != ""
+func IsSettled(d *v1alpha1.Debt) bool {
+	return d.Status.Phase == v1alpha1.DebtSettled || d.Status.Phase == "" && d.Labels[v1alpha1.LabelSettled] != ""
 }
 
 // awaitAttempts looks often at first, because a record is stored just before its write.
 func (p *planner) awaitAttempts() {
 	for _, change := range p.Changes {
-		if IsAttempt(change) {
+		if debt.IsAttempt(change) {
 			age := p.Now.Sub(change.Spec.Time.Time)
 			p.lookAgain(min(max(age/2, 100*time.Millisecond), 5*time.Second))
 		}
@@ -147,7 +199,12 @@ func (p *planner) lookAgain(after time.Duration) {
 // sure tells that a difference between the live object and the changes is not
 // merely a write or a commit that has not been seen yet.
 func (p *planner) sure() bool {
-	return p.Verified && len(p.Witnesses) == 0 && p.Git.Unknown != ReasonAsking && !slices.ContainsFunc(p.Changes, IsAttempt)
+	return p.Verified && p.quiet() && p.Git.Unknown != ReasonAsking
+}
+
+// quiet tells that no write is known to be on its way into the debt.
+func (p *planner) quiet() bool {
+	return len(p.Witnesses) == 0 && !slices.ContainsFunc(p.Changes, debt.IsAttempt)
 }
 
 func (p *planner) tell(reason, format string, args ...any) {

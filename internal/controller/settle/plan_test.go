@@ -235,7 +235,9 @@ func TestFieldsThatGitLeavesToAController(t *testing.T) {
 func TestCreationsAndDeletionsAgainstGit(t *testing.T) {
 	s := newStory(t, "")
 	s.gitHas("")
-	s.writes("a: 1, revisionHistoryLimit: 10", "a: 2, revisionHistoryLimit: 10")
+	for _, spec := range []string{"a: 1", "a: 2"} {
+		s.admit(s.Kind.Stored(deploymentWith(spec)))()
+	}
 	s.expect("Create")
 	s.gitHas("a: 1")
 	s.expect("Update; spec.a: 1 -> 2")
@@ -261,7 +263,7 @@ func TestWritesToATerminatingObjectLeaveItDeleted(t *testing.T) {
 	s := newStory(t, "a: 1")
 	s.attempts("")
 	s.machineWrites("a: 1")
-	s.Live.Unstructured().SetDeletionTimestamp(new(metav1.NewTime(s.Now)))
+	s.Live.Meta().SetDeletionTimestamp(new(metav1.NewTime(s.Now)))
 	s.expect("Delete")
 	s.writes("a: 2", "")
 	s.expect("Delete")

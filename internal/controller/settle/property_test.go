@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/debt"
 	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
@@ -29,12 +30,12 @@ func drawDeployment(t *rapid.T) map[string]any {
 	}
 	return deploymentWith("a: " + rapid.SampledFrom([]string{"1", "2", "3"}).Draw(t, "a") +
 		rapid.SampledFrom([]string{"", ", m: {x: 1}", ", m: {x: 2}", ", m: {x: 1, z: {w: 1}}", ", m: {x: 1, z: {w: 2}}"}).Draw(t, "m") +
-		rapid.SampledFrom([]string{"", ", env: [{name: A, value: a}]", ", env: [{name: A, value: b}]"}).Draw(t, "env"))
+		rapid.SampledFrom([]string{"", ", env: [{name: A, value: a}]", ", env: [{name: A, value: b}]", ", env: [{name: A, value: b}, {name: B}]"}).Draw(t, "env"))
 }
 
 // crash runs the planner, and stores only the outcomes and the first few releases, as write orders them.
 func (s *story) crash(releases int) {
-	sortChanges(s.Changes)
+	debt.Sort(s.Changes)
 	f := s.Facts
 	f.Changes = nil
 	for _, change := range s.Changes {
@@ -42,7 +43,7 @@ func (s *story) crash(releases int) {
 	}
 	Decide(f)
 	for i, planned := range slices.Backward(f.Changes) {
-		if IsRelease(planned) {
+		if debt.IsRelease(planned) {
 			if releases--; releases < 0 {
 				continue
 			}
@@ -53,7 +54,7 @@ func (s *story) crash(releases int) {
 
 // drawWrite makes a write that may fail, after which the controller may run or crash.
 func drawWrite(t *rapid.T, s *story) {
-	s.Now = s.Now.Add(time.Duration(rapid.IntRange(0, 1).Draw(t, "pause")) * inFlight)
+	s.Now = s.Now.Add(time.Duration(rapid.IntRange(0, 1).Draw(t, "pause")) * debt.InFlight)
 	if s.Live.Object != nil && rapid.Bool().Draw(t, "status update") {
 		s.Live.Object = s.stamp(s.Live.Object)
 	}
@@ -81,7 +82,7 @@ func TestTheDebtIsTheDifferenceFromBefore(t *testing.T) {
 		for range rapid.IntRange(1, 8).Draw(t, "writes") {
 			drawWrite(t, s)
 		}
-		s.run(inFlight)
+		s.run(debt.InFlight)
 		s.run(0)
 
 		same := (before == nil) == (s.Live.Object == nil) && len(field.Diff(before, s.Live.Object)) == 0

@@ -6,32 +6,28 @@ import (
 	"strings"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/debt"
 )
 
 // settleSome ends what it can of a ledger, and tells whether it ended anything.
-func (p *planner) settleSome(l ledger) bool {
-	for i, change := range l.changes[1:] {
-		if l.changes[i].Spec.Operation == v1alpha1.OperationDelete && change.Spec.Operation != v1alpha1.OperationCreate && !deletes(l.changes[i], change) {
-			return settleAll(l.changes[:i+1], settlementAt(p.Now, v1alpha1.ResolutionSuperseded, "Something else made the object again."))
-		}
+func (p *planner) settleSome(l debt.Ledger) bool {
+	if remade := l.Remade(); remade != nil {
+		debt.Settle(debt.SettlementAt(p.Now, v1alpha1.ResolutionSuperseded, "Something else made the object again."), remade...)
+		return true
 	}
-	switch l.operation() {
-	case v1alpha1.OperationDelete:
-		return p.mayRelease() && p.Git.Manifest == nil && settleAll(l.changes, p.byGit(v1alpha1.ResolutionWrittenBack, ""))
-	case v1alpha1.OperationCreate:
+	switch operation := l.Operation(); {
+	case operation == v1alpha1.OperationDelete:
+		return p.settleDeletion(l)
+	case operation == v1alpha1.OperationCreate:
 		return p.settleCreation(l)
-	case v1alpha1.OperationUpdate:
-		return p.settleUpdate(l)
+	case operation == "" || len(l.Differing()) == 0:
+		debt.Settle(p.revertedBy(l.Latest()), l.Changes...)
+		return true
+	case p.gone() && p.Git.Known && p.Git.Manifest == nil && p.sure():
+		p.supersede("The object is gone, and Git does not declare it.", l.Changes...)
+		return true
 	}
-	return settleAll(l.changes, p.revertedBy(l.latest()))
-}
-
-func settleAll(changes []*v1alpha1.EmergencyChange, settlement v1alpha1.Settlement) bool {
-	for _, change := range changes {
-		settleChange(change, settlement)
-	}
-	return true
+	return p.settleFields(l)
 }
 
 // mayRelease tells that Git's head is known, and that no sync is under way. One
@@ -40,135 +36,95 @@ func (p *planner) mayRelease() bool {
 	return p.Git.Known && !p.Git.Snapshot.OlderMayLand
 }
 
+// mayTrustWebhook tells that what the webhook has seen can be acted on now. An
+// engine that answers is waited for, because it names the commit.
+func (p *planner) mayTrustWebhook() bool {
+	return p.mayRelease() || !p.Git.Known && p.Git.Unknown != ReasonAsking
+}
+
 func (p *planner) byGit(resolution v1alpha1.Resolution, note string) v1alpha1.Settlement {
-	settlement := settlementAt(p.Now, resolution, note)
-	if p.Git.Known {
-		settlement.Commit = p.Git.Revision
-	}
+	settlement := debt.SettlementAt(p.Now, resolution, note)
+	settlement.Commit = p.Git.Revision
 	return settlement
 }
 
-func (p *planner) revertedBy(change *v1alpha1.EmergencyChange) v1alpha1.Settlement {
-	settlement := settlementAt(p.Now, v1alpha1.ResolutionReverted, "")
+func (p *planner) revertedBy(change *debt.Change) v1alpha1.Settlement {
+	settlement := debt.SettlementAt(p.Now, v1alpha1.ResolutionReverted, "")
 	settlement.By = change.Spec.Person.Name
 	return settlement
 }
 
-// settleCreation ends a creation once Git declares the object. What was changed
-// after it is then judged field by field.
-func (p *planner) settleCreation(l ledger) bool {
-	if !p.mayRelease() || p.Git.Manifest == nil || slices.ContainsFunc(l.entries, func(e *entry) bool { return e.Redacted }) {
+// supersede ends whole changes over which Git wins, and says so.
+func (p *planner) supersede(why string, changes ...*debt.Change) {
+	p.warn("Superseded", "%s Git wins%s.", why, p.atCommit())
+	debt.Settle(p.byGit(v1alpha1.ResolutionSuperseded, why), changes...)
+}
+
+func (p *planner) atCommit() string {
+	if !p.Git.Known {
+		return ""
+	}
+	return " at commit " + p.Git.Revision
+}
+
+func (p *planner) settleDeletion(l debt.Ledger) bool {
+	switch owed := l.Status(); {
+	case p.mayRelease() && p.git.JudgeObject(owed) == debt.Paid:
+		debt.Settle(p.byGit(v1alpha1.ResolutionWrittenBack, ""), l.Changes...)
+	case p.Live.Exists() && p.sure() && p.live.JudgeObject(owed) == debt.Changed:
+		p.supersede("A new version has taken the place of the deleted object.", l.Changes...)
+	default:
 		return false
 	}
-	end := len(l.changes)
-	for l.changes[end-1].Spec.Operation != v1alpha1.OperationCreate {
-		end--
+	return true
+}
+
+// settleCreation ends a creation once Git declares the object. What was changed
+// after it is then judged field by field.
+func (p *planner) settleCreation(l debt.Ledger) bool {
+	const another = "Git declares another version of the object."
+	upTo, _ := l.Creation()
+	creation := upTo[len(upTo)-1]
+	standing := debt.Unchanged
+	if p.mayRelease() {
+		standing = p.git.JudgeObject(l.Status())
 	}
-	// Labels and annotations are left out: tools add their own to a new object.
-	paid := func(changes []*v1alpha1.EmergencyChange) bool {
-		return !slices.ContainsFunc(fold(changes).entries, func(e *entry) bool {
-			return !e.undone() && !field.Under(e.Path, "metadata") && p.standing(e) != field.Paid
-		})
-	}
+	_, overwritten := debt.LossOf(creation, "")
+	// A forced sync starts with a deletion, which the hold denies. It would never get to apply Git's version.
+	denied := creation.Status.Hold != nil
 	switch {
-	case paid(l.changes), paid(l.changes[:end]):
-		return settleAll(l.changes[:end], p.byGit(v1alpha1.ResolutionWrittenBack, ""))
-	case p.appliedSince(l.latest()):
-		p.warn("Superseded", "Git declares another version of the object at commit %s, and Git wins.", p.Git.Revision)
-		return settleAll(l.changes, p.byGit(v1alpha1.ResolutionSuperseded, "Git declares another version of the object."))
+	case standing == debt.Paid, standing == debt.Changed && p.git.JudgeObject(debt.Fold(p.Kind, upTo).Status()) == debt.Paid:
+		debt.Settle(p.byGit(v1alpha1.ResolutionWrittenBack, ""), upTo...)
+	case overwritten && p.mayTrustWebhook(), standing == debt.Changed && (denied || p.appliedSince(l.Latest())):
+		p.supersede(another, upTo...)
+	default:
+		return false
 	}
-	return false
+	return true
 }
 
 // appliedSince tells that the engine has applied its head to the object after a change.
-func (p *planner) appliedSince(change *v1alpha1.EmergencyChange) bool {
-	return p.Git.Snapshot.AppliedSince(change.Spec.Object, change.Spec.Time.Time)
+func (p *planner) appliedSince(change *debt.Change) bool {
+	return p.Git.Known && p.Git.Snapshot.AppliedSince(p.object(), change.Spec.Time.Time)
 }
 
-func (p *planner) settleUpdate(l ledger) bool {
-	if len(l.fields()) == 0 {
-		return settleAll(l.changes, p.revertedBy(l.latest()))
+// gone tells that the object does not exist. Of one that cannot be read, only the webhook knows that.
+func (p *planner) gone() bool {
+	if p.Live.Unreadable != "" {
+		return p.deletedBy() != ""
 	}
-	if p.gone() && p.Git.Known && p.Git.Manifest == nil && p.sure() {
-		p.warn("Superseded", "The object is gone, and Git does not declare it at commit %s.", p.Git.Revision)
-		return settleAll(l.changes, p.byGit(v1alpha1.ResolutionSuperseded, "The object is gone, and Git does not declare it."))
-	}
-	ended := map[v1alpha1.Resolution][]string{}
-	for _, e := range l.entries {
-		if origins, settlement := p.endOf(e); len(origins) > 0 {
-			release(origins, settlement)
-			ended[settlement.Resolution] = append(ended[settlement.Resolution], e.Path)
+	return p.Live.Object == nil
+}
+
+// deletedBy is the engine that the webhook has seen delete the object, if any.
+func (p *planner) deletedBy() string {
+	for _, change := range slices.Backward(p.Changes) {
+		if engine := change.Status.Seen.DeletedBy; engine != "" || change.Spec.Operation == v1alpha1.OperationCreate {
+			return engine
 		}
 	}
-	if paths := ended[v1alpha1.ResolutionSuperseded]; paths != nil {
-		p.warn("Superseded", "%s a third value for %s, and that wins over the fix.", p.superseder(), listed(paths))
-	}
-	if paths := ended[v1alpha1.ResolutionWrittenBack]; paths != nil {
-		p.tell("WrittenBack", "Git has %s at commit %s.", listed(paths), p.Git.Revision)
-	}
-	if len(ended) > 0 {
-		return true
-	}
-	// A field on which Git agrees with the old value too came or went with the
-	// others, as rollingUpdate does with a strategy's type. It is held as long as they are.
-	if p.mayRelease() && !slices.ContainsFunc(l.entries, func(e *entry) bool { return p.standing(e) != field.Paid }) {
-		for _, e := range l.entries {
-			release(e.origins, p.byGit(v1alpha1.ResolutionNotOwed, "Git leaves the field to the API server."))
-		}
-		return true
-	}
-	return false
+	return ""
 }
-
-func (p *planner) superseder() string {
-	if p.Git.Known {
-		return fmt.Sprintf("Git has, at commit %s,", p.Git.Revision)
-	}
-	return "Something other than a person in an emergency has set"
-}
-
-// endOf gives the recorded fields of an entry that end now, and how.
-func (p *planner) endOf(e *entry) ([]origin, v1alpha1.Settlement) {
-	if e.undone() {
-		return e.origins, p.revertedBy(e.latest())
-	}
-	if why := p.leftToController(e); why != "" {
-		return e.origins, settlementAt(p.Now, v1alpha1.ResolutionNotOwed, why)
-	}
-	if p.Git.absent() && p.superseded(e) {
-		return e.origins, p.byGit(v1alpha1.ResolutionSuperseded, "Something else set another value.")
-	}
-	if !p.mayRelease() {
-		return nil, v1alpha1.Settlement{}
-	}
-	standing := p.standing(e)
-	if standing == field.Paid {
-		if p.indifferent(e) {
-			return nil, v1alpha1.Settlement{}
-		}
-		return e.origins, p.byGit(v1alpha1.ResolutionWrittenBack, "")
-	}
-	if p.superseded(e) {
-		return e.origins, p.byGit(v1alpha1.ResolutionSuperseded, "Git has another value.")
-	}
-	if standing == field.ThirdValue {
-		return p.paidEarlier(e), p.byGit(v1alpha1.ResolutionWrittenBack, "")
-	}
-	return nil, v1alpha1.Settlement{}
-}
-
-// paidEarlier finds the start of an entry that Git has: the pull request for
-// the first of two changes to a field may have been merged.
-func (p *planner) paidEarlier(e *entry) []origin {
-	for i, o := range slices.Backward(e.origins[:len(e.origins)-1]) {
-		if o.field.Path == e.Path && field.Compare(o.field, p.Git.Manifest) == field.Paid {
-			return e.origins[:i+1]
-		}
-	}
-	return nil
-}
-
-func (p *planner) gone() bool { return p.Live.Object == nil && p.Live.Unreadable == "" }
 
 // listed names the first few of many things.
 func listed(items []string) string {

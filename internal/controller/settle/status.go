@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/debt"
 	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
@@ -29,7 +30,7 @@ func (p *planner) startStatus() {
 }
 
 // describe plans the status of a debt that is still owed.
-func (p *planner) describe(l ledger) {
+func (p *planner) describe(l debt.Ledger) {
 	p.startStatus()
 	opened := p.Status.Phase == ""
 	p.Status.Phase = v1alpha1.DebtOpen
@@ -39,12 +40,19 @@ func (p *planner) describe(l ledger) {
 	p.describeChanges(l)
 	if opened {
 		p.tell("Opened", "%s changed %s in an emergency (%q). It is owed to Git by %s.",
-			listed(p.Status.People), l.latest().Spec.Object, p.Status.Reasons[0], p.Status.Deadline.UTC().Format(time.RFC3339))
+			listed(p.Status.People), l.Latest().Spec.Object, p.Status.Reasons[0], p.Status.Deadline.UTC().Format(time.RFC3339))
 	}
 	if p.Git.Unknown != ReasonAsking && (p.Git.Ref != nil || p.Git.Unknown != ReasonUnreachable) {
 		p.Status.Application = p.Git.Ref
 	}
-	p.describeHold(l.changes)
+	if p.resume {
+		p.awaitResume()
+	}
+	if IsResuming(p.Status) {
+		p.lookAgain(LookSoon)
+	}
+	p.describeObserved()
+	p.describeHold(l.Changes)
 	p.describeDeadline()
 	p.describeLoss(l)
 	p.describeGit(l)
@@ -52,32 +60,43 @@ func (p *planner) describe(l ledger) {
 }
 
 // closeDebt plans the status of a debt of which nothing is left. last is what was owed just before.
-func (p *planner) closeDebt(last ledger) {
+func (p *planner) closeDebt(last debt.Ledger) {
 	var ended []*v1alpha1.EmergencyChange
 	var settlements []v1alpha1.Settlement
 	for _, change := range p.Changes {
-		if wasOwed(change) && change.Status.Settlement != nil {
+		if debt.WasOwed(change) && change.Status.Settlement != nil {
 			ended, settlements = append(ended, change), append(settlements, *change.Status.Settlement)
 		}
 	}
 	if len(ended) == 0 {
 		return
 	}
-	settlement := sumUp(settlements)
-	if !p.hasOpenDebt() && (len(last.changes) == 0 || settlement.Resolution == v1alpha1.ResolutionNotOwed) {
+	settlement := debt.SumUp(settlements)
+	if !p.hasOpenDebt() && (len(last.Changes) == 0 || settlement.Resolution == v1alpha1.ResolutionNotOwed) {
 		return // It was closed before, or there never was anything to show.
 	}
 	p.startStatus()
-	if p.Status.Since == nil && len(last.changes) > 0 {
+	if p.Status.Since == nil && len(last.Changes) > 0 {
 		p.describeChanges(last)
 		p.Status.Application = p.Git.Ref
 	}
 	p.describeHold(ended)
 	MarkSettled(p.Status, settlement)
+	p.awaitResume()
+	p.tell("Settled", "Settled: %s.", SettlementText(settlement))
+}
+
+// awaitResume asks the reconciler to let Git's version land of what has been released.
+func (p *planner) awaitResume() {
 	if p.Status.Application != nil && p.Git.Unknown != ReasonNoEngine {
 		p.setCondition(v1alpha1.ConditionResumed, metav1.ConditionUnknown, ReasonResuming, "")
 	}
-	p.tell("Settled", "Settled: %s.", SettlementText(settlement))
+}
+
+// IsResuming tells that the debt's Application may still need a sync to get over the hold.
+func IsResuming(status *v1alpha1.DebtStatus) bool {
+	condition := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionResumed)
+	return condition != nil && condition.Reason == ReasonResuming && status.Application != nil
 }
 
 // MarkSettled makes a status that of a settled debt.
@@ -88,11 +107,25 @@ func MarkSettled(status *v1alpha1.DebtStatus, settlement v1alpha1.Settlement) {
 	}
 }
 
-func (p *planner) describeChanges(l ledger) {
-	DescribeOrigins(p.Status, l.changes)
-	p.Status.Operation = l.operation()
+func (p *planner) describeChanges(l debt.Ledger) {
+	owed := l.Status()
+	DescribeOrigins(p.Status, l.Changes)
+	p.Status.Operation, p.Status.Orphaning = owed.Operation, owed.Orphaning
 	p.Status.Deadline = new(metav1.NewTime(p.Status.Since.Add(p.Deadline).Truncate(time.Second)))
-	p.Status.Fields = p.owedFields(l.fields())
+	p.Status.Fields = p.shownFields(owed.Fields)
+	p.Status.CurrentName = ""
+	if name := p.object().Name; name != debt.Subject(&l.Latest().Spec).Name {
+		p.Status.CurrentName = name
+	}
+}
+
+// describeObserved lets the plugin tell whether the debt has caught up with the object.
+func (p *planner) describeObserved() {
+	if p.Live.Unreadable != "" {
+		p.Status.Observed = ""
+	} else if p.Witnessed && p.quiet() {
+		p.Status.Observed = debt.Fingerprint(p.Live.Object)
+	}
 }
 
 // DescribeOrigins says who made the changes, why and when.
@@ -118,33 +151,47 @@ func DescribeOrigins(status *v1alpha1.DebtStatus, changes []*v1alpha1.EmergencyC
 	status.Since, status.LastChange = new(metav1.NewTime(changes[0].Spec.Time.Truncate(time.Second))), &last
 }
 
-// owedFields adds Git's values, and keeps the debt small enough to store. If
+// shownFields adds Git's values, and keeps the debt small enough to store. If
 // even the paths are too many, the rest shows as the first are paid.
-func (p *planner) owedFields(fields []v1alpha1.FieldChange) []v1alpha1.OwedField {
-	for !field.Fit(fields, field.RecordLimit) {
-		fields = fields[:len(fields)/2]
+func (p *planner) shownFields(owed []v1alpha1.OwedField) []v1alpha1.OwedField {
+	changes := make([]v1alpha1.FieldChange, len(owed))
+	for i := range owed {
+		changes[i] = owed[i].FieldChange
+	}
+	for !field.Fit(changes, field.RecordLimit) {
+		changes = changes[:len(changes)/2]
 	}
 	earlier := map[string]*apiextensionsv1.JSON{}
 	for _, f := range p.Status.Fields {
 		earlier[f.Path] = f.Git
 	}
 	manifest, room := field.Redact(p.Git.Manifest), gitValuesLimit
-	var owed []v1alpha1.OwedField
-	for _, f := range fields {
-		var git *apiextensionsv1.JSON
-		if value := valueAt(manifest, f.Path); value != nil && !f.Redacted {
-			git = field.Encode(value)
+	var shown []v1alpha1.OwedField
+	for i, change := range changes {
+		f := v1alpha1.OwedField{FieldChange: change}
+		if change.Redacted {
+			f.OldDigest, f.NewDigest = "", ""
+			shown = append(shown, f)
+			continue
+		}
+		if value := field.At(manifest, f.Path); value != nil {
+			f.Git = field.Encode(value)
 		} else if p.Git.Unknown == ReasonAsking {
-			git = earlier[f.Path]
+			f.Git = earlier[f.Path]
 		}
-		if git != nil && len(git.Raw) > room {
-			git = nil
-		} else if git != nil {
-			room -= len(git.Raw)
+		f.Steps = owed[i].Steps
+		if !debt.IsOldValue(owed[i].Baseline, change) {
+			f.Baseline = owed[i].Baseline
 		}
-		owed = append(owed, v1alpha1.OwedField{FieldChange: f, Git: git})
+		size := len(field.Encode([]any{f.Git, f.Steps, f.Baseline}).Raw)
+		if size > room {
+			f = v1alpha1.OwedField{FieldChange: change}
+		} else {
+			room -= size
+		}
+		shown = append(shown, f)
 	}
-	return owed
+	return shown
 }
 
 // describeHold takes over the webhook's counts. One write can be counted on
@@ -175,7 +222,7 @@ func (p *planner) describeHold(changes []*v1alpha1.EmergencyChange) {
 }
 
 func heldParts(change *v1alpha1.EmergencyChange) []string {
-	switch fields := unreleased(change); {
+	switch fields := debt.Unreleased(change); {
 	case change.Spec.Operation == v1alpha1.OperationCreate:
 		return []string{"the creation"}
 	case change.Spec.Operation == v1alpha1.OperationDelete:

@@ -15,8 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/debt"
 	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 )
 
 type failer interface {
@@ -53,7 +55,8 @@ func deploymentWith(spec string) map[string]any {
 func newStory(t failer, spec string) *story {
 	s := &story{t: t, person: "ann", Facts: Facts{
 		Now: time.Date(2026, 3, 1, 3, 0, 0, 0, time.UTC), Deadline: 24 * time.Hour, Verified: true,
-		Live: Live{Version: "v1"}, Git: Git{Unknown: ReasonNoEngine},
+		Witnessed: true,
+		Kind:      kind.Of(storyObject.GroupVersionKind()), Live: Live{Live: debt.Live{Version: "v1", WatchedSince: time.Unix(1, 0)}}, Git: Git{Unknown: ReasonNoEngine},
 	}}
 	s.machineWrites(spec)
 	s.Now = s.Now.Add(time.Hour)
@@ -69,24 +72,38 @@ func (s *story) stamp(object map[string]any) map[string]any {
 	u.SetResourceVersion(strconv.Itoa(s.version))
 	u.SetUID(types.UID("uid-" + strconv.Itoa(s.version)))
 	u.SetCreationTimestamp(metav1.NewTime(s.Now))
+	u.SetGeneration(s.Live.Meta().GetGeneration())
+	if !field.Equal(object["spec"], s.Live.Object["spec"]) {
+		u.SetGeneration(u.GetGeneration() + 1)
+	}
 	if s.Live.Object != nil {
-		u.SetUID(s.Live.Unstructured().GetUID())
-		u.SetCreationTimestamp(s.Live.Unstructured().GetCreationTimestamp())
+		u.SetUID(s.Live.Meta().GetUID())
+		u.SetCreationTimestamp(s.Live.Meta().GetCreationTimestamp())
 	}
 	return u.Object
 }
 
 func (s *story) machineWrites(spec string) { s.Live.Object = s.stamp(deploymentWith(spec)) }
 
+func operationOf(wasThere, isThere bool) v1alpha1.Operation {
+	switch {
+	case !wasThere:
+		return v1alpha1.OperationCreate
+	case !isThere:
+		return v1alpha1.OperationDelete
+	}
+	return v1alpha1.OperationUpdate
+}
+
 // admit records a write, and returns the function that stores it.
 func (s *story) admit(after map[string]any) (store func()) {
 	s.Now = s.Now.Add(10 * time.Millisecond)
 	after = s.stamp(after)
-	current := s.Live.Unstructured()
+	current := s.Live.Meta()
 	change := &v1alpha1.EmergencyChange{Spec: v1alpha1.EmergencyChangeSpec{
 		Person: v1alpha1.Person{Name: s.person}, Reason: "INC-1", Time: metav1.NewMicroTime(s.Now), Object: storyObject,
 		Operation: operationOf(s.Live.Object != nil, after != nil), Fields: field.Diff(s.Live.Object, after),
-		UID: current.GetUID(), ResourceVersion: current.GetResourceVersion(),
+		UID: current.GetUID(), ResourceVersion: current.GetResourceVersion(), Generation: current.GetGeneration(),
 	}}
 	if s.Live.Object == nil {
 		change.Spec.UID = (&unstructured.Unstructured{Object: after}).GetUID()
@@ -120,7 +137,7 @@ func (s *story) synced() {
 // run plans after some time, and stores the plan.
 func (s *story) run(after time.Duration) Plan {
 	s.Now = s.Now.Add(after)
-	sortChanges(s.Changes)
+	debt.Sort(s.Changes)
 	p := Decide(s.Facts)
 	if p.Fresh {
 		s.Debt = &v1alpha1.Debt{Spec: v1alpha1.DebtSpec{Object: storyObject}}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,7 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/debt"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/policies"
 )
@@ -38,17 +40,15 @@ func (r *Reader) Debts(ctx context.Context, plan *Plan, home string, now time.Ti
 	}
 	var debts []policies.Debt
 	for i := range all {
-		debt := &all[i]
-		if !plan.owes(debt) {
+		d := &all[i]
+		if !plan.owes(d) {
 			continue
 		}
-		var manifest map[string]any
-		if declared := plan.manifestOf(debt); declared != nil {
-			if manifest, err = r.withDefaults(ctx, plan, declared); err != nil {
-				return nil, err
-			}
+		manifest, err := r.declared(ctx, plan, d)
+		if err != nil {
+			return nil, err
 		}
-		debts = append(debts, plan.judge(debt, manifest, now))
+		debts = append(debts, plan.describe(d, manifest, now))
 	}
 	slices.SortFunc(debts, func(a, b policies.Debt) int { return compareReferences(a.Object, b.Object) })
 	return debts, nil
@@ -99,89 +99,87 @@ func (p *Plan) debtNamespaces(home string) []string {
 }
 
 // owes tells whether a debt is open, and is the Application's.
-func (p *Plan) owes(debt *v1alpha1.Debt) bool {
-	if debt.Status.Phase == v1alpha1.DebtSettled || debt.Spec.Discard != nil {
+func (p *Plan) owes(d *v1alpha1.Debt) bool {
+	if d.Status.Phase == v1alpha1.DebtSettled || d.Spec.Discard != nil {
 		return false
 	}
-	if owner := debt.Status.Application; owner != nil && p.application.Is(*owner) {
+	if owner := d.Status.Application; owner != nil && p.application.Is(*owner) {
 		return true
 	}
 	// The controller may have no way to ask Argo CD, and then knows no owner, or only a guess.
-	object := referenceTo(debt.Spec.Object)
+	object := referenceTo(d.CurrentObject())
 	// Another Application may generate an object of the same name, but for the hash.
-	renamed := p.owned[object] && p.manifestOf(debt) != nil
-	return p.declared.Find(debt.Spec.Object) != nil || renamed || slices.Contains(p.Pruned, object)
+	renamed := p.owned[object] && p.manifestOf(d) != nil
+	return p.declared.Find(d.CurrentObject()) != nil || renamed || slices.Contains(p.Pruned, object)
 }
 
 // manifestOf is nil if the sync has no manifest for the debt's object, or for its next hash.
-func (p *Plan) manifestOf(debt *v1alpha1.Debt) *unstructured.Unstructured {
-	return p.declared.FindOwed(debt.Spec.Object, debt.Status.Operation)
+func (p *Plan) manifestOf(d *v1alpha1.Debt) *unstructured.Unstructured {
+	return p.declared.FindOwed(d.CurrentObject(), d.Status.Operation)
 }
 
-// judge sets a debt against the object's manifest, which is nil if the sync has none.
-func (p *Plan) judge(debt *v1alpha1.Debt, manifest map[string]any, now time.Time) policies.Debt {
-	status := debt.Status
+// describe sets a debt against what the sync has for its object.
+func (p *Plan) describe(d *v1alpha1.Debt, manifest debt.Manifest, now time.Time) policies.Debt {
+	status := d.Status
 	judged := policies.Debt{
-		Object: referenceTo(debt.Spec.Object), Arguments: text.Quote(debt.Spec.Object.String()), Operation: string(status.Operation),
+		Object: referenceTo(d.Spec.Object), Arguments: text.Quote(d.Spec.Object.String()), Operation: string(status.Operation),
 		People: status.People, Reasons: status.Reasons, PullRequest: status.PullRequest,
 		Overdue: meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionOverdue),
 	}
-	if namespace := debt.Spec.Object.Namespace; namespace != "" {
+	if namespace := d.Spec.Object.Namespace; namespace != "" {
 		judged.Arguments = "-n " + text.Quote(namespace) + " " + judged.Arguments
 	}
 	// The deadline counts while the controller, which sets the condition, is down.
 	if status.Deadline != nil {
 		judged.Deadline, judged.Overdue = status.Deadline.UTC().Format(time.RFC3339), now.After(status.Deadline.Time)
 	}
-	switch status.Operation {
-	case v1alpha1.OperationCreate:
-		judged.Paid = manifest != nil
-	case v1alpha1.OperationDelete:
-		judged.Paid = manifest == nil
-	case v1alpha1.OperationUpdate:
-		// A generated object is pruned under its old name, and lives on under the next.
-		if manifest != nil || !slices.Contains(p.Pruned, judged.Object) {
-			judged.Unpaid = unpaid(status.Fields, manifest)
+	// Git wins over a fix by removing its object. A generated one lives on under its next name.
+	removed := p.manifestOf(d) == nil && slices.Contains(p.Pruned, referenceTo(d.CurrentObject()))
+	isUpdate := status.Operation == v1alpha1.OperationUpdate
+	judged.Paid = isUpdate && removed || !manifest.JudgeObject(&status).Owed()
+	for _, owed := range status.Fields {
+		if isUpdate && !judged.Paid && manifest.Judge(owed).Owed() {
+			judged.Unpaid = append(judged.Unpaid, owed.Path)
 		}
-		judged.Paid = len(judged.Unpaid) == 0
 	}
 	return judged
 }
 
-// unpaid leaves out a field with a third value, because there Git wins.
-func unpaid(fields []v1alpha1.OwedField, manifest map[string]any) []string {
-	var paths []string
-	for _, f := range fields {
-		if standing := field.Compare(f.FieldChange, manifest); standing == field.StillOld || standing == field.Masked {
-			paths = append(paths, f.Path)
-		}
+// declared is the sync's version of a debt's object.
+func (r *Reader) declared(ctx context.Context, plan *Plan, d *v1alpha1.Debt) (debt.Manifest, error) {
+	manifest := plan.manifestOf(d)
+	if manifest == nil {
+		return debt.Manifest{}, nil
 	}
-	return paths
+	k, err := r.kindOf(ctx, plan, manifest.GroupVersionKind())
+	if err != nil {
+		return debt.Manifest{}, err
+	}
+	return debt.Declared(k, manifest.Object, d.Spec.Object.Version), nil
 }
 
-// withDefaults fills in a custom resource's defaults, which the owed values have.
-func (r *Reader) withDefaults(ctx context.Context, plan *Plan, manifest *unstructured.Unstructured) (map[string]any, error) {
-	kind := manifest.GroupVersionKind()
-	resource, served, err := r.resource(ctx, kind)
-	if err != nil || !served {
-		return manifest.Object, err
+// kindOf goes by the CRD that the sync brings, if it brings one.
+func (r *Reader) kindOf(ctx context.Context, plan *Plan, gvk schema.GroupVersionKind) (*kind.Kind, error) {
+	resource, served, err := r.resource(ctx, gvk)
+	if err != nil || !served || kind.IsBuiltIn(gvk.Group) {
+		return kind.Of(gvk), err
 	}
 	name := resource.GroupResource().String()
-	crd := plan.declared.Find(v1alpha1.ObjectReference{APIGroup: crdResource.Group, Kind: "CustomResourceDefinition", Name: name})
-	if crd == nil {
-		crd, err = r.cluster.Resource(crdResource).Get(ctx, name, metav1.GetOptions{})
+	found := plan.declared.Find(v1alpha1.ObjectReference{APIGroup: crdResource.Group, Kind: "CustomResourceDefinition", Name: name})
+	if found == nil {
+		found, err = r.cluster.Resource(crdResource).Get(ctx, name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
-			return manifest.Object, nil
+			return kind.Of(gvk), nil
 		} else if err != nil {
 			return nil, fmt.Errorf("reading the CRD %s: %w", name, err)
 		}
 	}
-	versions, _, _ := unstructured.NestedSlice(crd.Object, "spec", "versions")
-	for _, version := range versions {
-		if version, _ := version.(map[string]any); version["name"] == kind.Version {
-			openAPI, _, _ := unstructured.NestedMap(version, "schema", "openAPIV3Schema")
-			return field.WithSchemaDefaults(manifest.Object, openAPI), nil
+	// A CRD that is no good has findings of its own.
+	var definition apiextensionsv1.CustomResourceDefinition
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(found.Object, &definition) == nil {
+		if k, err := kind.FromCRD(&definition, gvk.Version); err == nil {
+			return k, nil
 		}
 	}
-	return manifest.Object, nil
+	return kind.Of(gvk), nil
 }

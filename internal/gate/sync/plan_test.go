@@ -12,8 +12,11 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/debt"
 	"github.com/glassgate/glassgate/internal/gitops"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 	"github.com/glassgate/glassgate/policies"
+	"github.com/glassgate/glassgate/test/debtcases"
 )
 
 func decode[T any](t *testing.T, text string) T {
@@ -154,7 +157,7 @@ func TestWhichDebtsASyncPays(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			debt := decode[*v1alpha1.Debt](t, "{spec: {object: {kind: ConfigMap, namespace: shop, name: a}}, status: {"+test.status+"}}")
 			plan := planOf(t, test.prune, []string{test.manifest}, []string{tracked("a", "")})
-			got := plan.judge(debt, decode[map[string]any](t, test.manifest), time.Time{})
+			got := plan.describe(debt, declared(decode[map[string]any](t, test.manifest)), time.Time{})
 			if got.Paid != test.paid || !slices.Equal(got.Unpaid, test.unpaid) || got.Arguments != "-n shop configmap/a" {
 				t.Errorf("got %+v", got)
 			}
@@ -170,7 +173,7 @@ func TestADebtOnAGeneratedConfigMapIsJudgedAtItsNextHash(t *testing.T) {
 		next := []string{fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: a-t94mb2k7c8}, data: {a: %q}}", value)}
 		for _, prune := range []bool{false, true} {
 			plan := planOf(t, prune, next, live)
-			if got := plan.judge(debt, plan.manifestOf(debt).Object, time.Time{}); !plan.owes(debt) || got.Paid != paid {
+			if got := plan.describe(debt, declared(plan.manifestOf(debt).Object), time.Time{}); !plan.owes(debt) || got.Paid != paid {
 				t.Errorf("with %s in Git and prune %t: got %+v", value, prune, got)
 			}
 		}
@@ -183,7 +186,7 @@ func TestADebtOnAGeneratedConfigMapIsJudgedAtItsNextHash(t *testing.T) {
 func TestADebtIsOverdueByItsDeadline(t *testing.T) {
 	debt := decode[*v1alpha1.Debt](t, `{status: {deadline: "2026-01-02T00:00:00Z"}}`)
 	plan, deadline := planOf(t, false, nil, nil), debt.Status.Deadline.Time
-	if plan.judge(debt, nil, deadline).Overdue || !plan.judge(debt, nil, deadline.Add(time.Second)).Overdue {
+	if plan.describe(debt, declared(nil), deadline).Overdue || !plan.describe(debt, declared(nil), deadline.Add(time.Second)).Overdue {
 		t.Error("the debt does not become overdue just after its deadline")
 	}
 }
@@ -201,6 +204,19 @@ func TestWhoseDebtItIs(t *testing.T) {
 	} {
 		if got := plan.owes(decode[*v1alpha1.Debt](t, "{spec: {object: {kind: ConfigMap, namespace: shop, name: "+debt+"}")); got != want {
 			t.Errorf("%s: got %t", debt, got)
+		}
+	}
+}
+
+func declared(manifest map[string]any) debt.Manifest {
+	return debt.Declared(kind.Of((&unstructured.Unstructured{Object: manifest}).GroupVersionKind()), manifest, "")
+}
+
+func TestTheCasesOfAllJudges(t *testing.T) {
+	for _, c := range debtcases.All {
+		got := planOf(t, true, nil, nil).describe(c.Debt(), debt.Declared(c.Kind(), c.Manifest(c.Git), "v1"), time.Time{})
+		if wantPaid := c.Want == debt.Paid || c.Want == debt.Changed; got.Paid != wantPaid || got.Paid != (got.Unpaid == nil) {
+			t.Errorf("%s: paid is %t, with %q unpaid", c.Name, got.Paid, got.Unpaid)
 		}
 	}
 }

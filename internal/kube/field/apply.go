@@ -28,19 +28,24 @@ func Undo(object map[string]any, changes ...v1alpha1.FieldChange) error {
 }
 
 func apply(object map[string]any, change v1alpha1.FieldChange) error {
-	path, err := Parse(change.Path)
+	value := After(change)
+	if !Known(value) {
+		return fmt.Errorf("%s: %w", change.Path, ErrNoValue)
+	}
+	return Put(object, change.Path, value, change.Index)
+}
+
+// Put is Set for a printed path, and Remove if the value is nil.
+func Put(object map[string]any, path string, value any, index *int32) error {
+	steps, err := Parse(path)
 	if err != nil {
 		return err
 	}
-	if change.Operation == v1alpha1.OperationDelete {
-		Remove(object, path)
+	if value == nil {
+		Remove(object, steps)
 		return nil
 	}
-	value, err := Decode(change.New)
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return Set(object, path, value, change.Index)
+	return Set(object, steps, value, index)
 }
 
 // ApplyIn returns a copy of the value at a path, with a change made somewhere

@@ -1,6 +1,10 @@
 package field
 
-import "slices"
+import (
+	"iter"
+	"maps"
+	"slices"
+)
 
 // SchemaKeys gives the fields that a schema says identify the items of the list
 // at some field names. It gives nil where the schema is silent.
@@ -211,4 +215,23 @@ func ItemSteps(name string, a, b []any) (stepsOfA, stepsOfB []Step, ok bool) {
 		return nil, nil, false
 	}
 	return p.from.steps, p.to.steps, true
+}
+
+// Parts walks the fields of a map, or the items of a list that has a key. The path is that of the value.
+func Parts(path Path, value any) iter.Seq2[Step, any] {
+	return func(yield func(Step, any) bool) {
+		fields, _ := value.(map[string]any)
+		for _, key := range slices.Sorted(maps.Keys(fields)) {
+			if !yield(Step{Key: key}, fields[key]) {
+				return
+			}
+		}
+		items, _ := value.([]any)
+		steps, _, _ := ItemSteps(path[len(path)-1].Key, items, nil)
+		for i, step := range steps {
+			if !yield(step, items[i]) {
+				return
+			}
+		}
+	}
 }

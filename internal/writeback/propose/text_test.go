@@ -7,6 +7,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 	"github.com/glassgate/glassgate/internal/writeback"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 )
@@ -17,7 +18,7 @@ func proposalFor(text string, debts int) proposal {
 		d := &Debt{Debt: &v1alpha1.Debt{Status: v1alpha1.DebtStatus{Reasons: []string{text}, People: []string{text}, Fields: []v1alpha1.OwedField{
 			{FieldChange: v1alpha1.FieldChange{Path: "data.a", Operation: v1alpha1.OperationCreate, New: field.Encode(text)}},
 		}}}}
-		d.Change = writeback.ChangeOf(d.Debt, nil)
+		d.Change = writeback.ChangeOf(d.Debt, kind.Of(d.Spec.Object.GroupVersionKind()), nil)
 		p.debts, p.answers = append(p.debts, d), append(p.answers, Answer{outcome: writeback.Outcome{Files: []render.File{{Path: "a.yaml"}}}})
 	}
 	return p

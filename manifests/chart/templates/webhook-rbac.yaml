@@ -15,14 +15,21 @@ rules:
   - apiGroups: [glassgate.dev]
     resources: [emergencies, emergencychanges]
     verbs: [get, list, create]
-  # To count holds.
+  # To count holds, and note what engines' writes show of a change.
   - apiGroups: [glassgate.dev]
     resources: [emergencychanges/status]
     verbs: [patch]
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
-  # To learn which field `kubectl scale` changes in a custom resource.
+  # To learn whether the replicas that `kubectl scale` replaces were Git's.
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [replicationcontrollers]
+    verbs: [get]
+  # To learn a custom resource's defaults, list keys and rules, and which field `kubectl scale` changes.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [get]

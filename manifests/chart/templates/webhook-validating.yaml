@@ -59,7 +59,7 @@ webhooks:
     {{- include "glassgate.call" (list $ "git-wins") | nindent 4 }}
     failurePolicy: Ignore
     rules:
-      - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*"], operations: [UPDATE], scope: {{ $scope }}}
+      - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*"], operations: [CREATE, UPDATE], scope: {{ $scope }}}
     {{- include "glassgate.managed" (list $ $scope (list "enforce" "warn")) | nindent 4 }}
     {{- include "glassgate.gitOpsWrites" $ | nindent 4 }}
   {{- end }}

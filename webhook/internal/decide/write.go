@@ -22,6 +22,8 @@ type Write struct {
 	Subresource string
 	// Before is nil for a creation, and After for a deletion.
 	Before, After map[string]any
+	// Orphaning marks a deletion that leaves the object's dependants.
+	Orphaning bool
 }
 
 // Current is the object as it stands, or as it would if it is new.
@@ -48,6 +50,8 @@ func (w *Write) Change(fields []v1alpha1.FieldChange, under *v1alpha1.Emergency)
 		Application:     gitops.MarkedBy(w.Object, current.GetLabels(), current.GetAnnotations()),
 		NotOwed:         w.notOwed(fields),
 		Fields:          fields,
+		Generation:      current.GetGeneration(),
+		Orphaning:       w.Orphaning,
 	}
 }
 

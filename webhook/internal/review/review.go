@@ -3,6 +3,7 @@
 package review
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/kube/apply"
 )
 
 // Request is an admission request. Its objects lack status and managedFields.
@@ -27,6 +29,22 @@ type Request struct {
 	DryRun            bool
 	FieldManager      string
 	Object, OldObject map[string]any
+	// Orphaning marks a deletion that leaves the object's dependants.
+	Orphaning bool
+	// Managed and OldManaged are the objects' managedFields. Few decisions need them.
+	Managed, OldManaged ManagedFields
+}
+
+// ManagedFields is an object's managedFields, still in JSON.
+type ManagedFields []byte
+
+// Owners decodes them. What cannot be decoded owns nothing.
+func (m ManagedFields) Owners() apply.Owners {
+	var entries []metav1.ManagedFieldsEntry
+	if json.Unmarshal(m, &entries) != nil {
+		return nil
+	}
+	return apply.OwnersOf(entries)
 }
 
 // Decode reads a review in one pass. Its errors quote nothing of the body,
@@ -77,13 +95,18 @@ func (r *Request) read(in *jsoniter.Iterator, key string) bool {
 	case "userInfo":
 		r.User = readUser(in)
 	case "options":
-		var options struct{ FieldManager string }
+		var options struct {
+			FieldManager      string
+			PropagationPolicy metav1.DeletionPropagation
+			OrphanDependents  bool
+		}
 		in.ReadVal(&options)
 		r.FieldManager = options.FieldManager
+		r.Orphaning = options.OrphanDependents || options.PropagationPolicy == metav1.DeletePropagationOrphan
 	case "object":
-		r.Object = readObject(in)
+		r.Object, r.Managed = readObject(in)
 	case "oldObject":
-		r.OldObject = readObject(in)
+		r.OldObject, r.OldManaged = readObject(in)
 	default:
 		in.Skip()
 	}
@@ -121,28 +144,38 @@ func readUser(in *jsoniter.Iterator) v1alpha1.Person {
 	return v1alpha1.Person{Name: user.Username, UID: user.UID, Groups: user.Groups, Extra: user.Extra}
 }
 
-// readObject skips the two fields that no decision looks at. They are often most of an object.
-func readObject(in *jsoniter.Iterator) map[string]any {
-	return readMap(in, "status", func(in *jsoniter.Iterator, key string) any {
-		if key == "metadata" {
-			return readMap(in, "managedFields", readField)
+// readObject leaves out the status, and does not decode managedFields. They are often most of an object.
+func readObject(in *jsoniter.Iterator) (object map[string]any, managed ManagedFields) {
+	readMetadata := func(in *jsoniter.Iterator, key string) (any, bool) {
+		if key == "managedFields" {
+			managed = in.SkipAndReturnBytes()
+			return nil, false
 		}
-		return readValue(in)
+		return readValue(in), true
+	}
+	object = readMap(in, func(in *jsoniter.Iterator, key string) (any, bool) {
+		switch key {
+		case "status":
+			in.Skip()
+			return nil, false
+		case "metadata":
+			return readMap(in, readMetadata), true
+		}
+		return readValue(in), true
 	})
+	return object, managed
 }
 
-func readField(in *jsoniter.Iterator, _ string) any { return readValue(in) }
+func readField(in *jsoniter.Iterator, _ string) (any, bool) { return readValue(in), true }
 
-func readMap(in *jsoniter.Iterator, skip string, read func(*jsoniter.Iterator, string) any) map[string]any {
+func readMap(in *jsoniter.Iterator, read func(in *jsoniter.Iterator, key string) (value any, keep bool)) map[string]any {
 	if in.ReadNil() {
 		return nil
 	}
 	fields := map[string]any{}
 	in.ReadMapCB(func(in *jsoniter.Iterator, key string) bool {
-		if skip != "" && key == skip {
-			in.Skip()
-		} else {
-			fields[key] = read(in, key)
+		if value, keep := read(in, key); keep {
+			fields[key] = value
 		}
 		return in.Error == nil
 	})
@@ -153,7 +186,7 @@ func readMap(in *jsoniter.Iterator, skip string, read func(*jsoniter.Iterator, s
 func readValue(in *jsoniter.Iterator) any {
 	switch in.WhatIsNext() {
 	case jsoniter.ObjectValue:
-		return readMap(in, "", readField)
+		return readMap(in, readField)
 	case jsoniter.ArrayValue:
 		items := []any{}
 		in.ReadArrayCB(func(in *jsoniter.Iterator) bool {

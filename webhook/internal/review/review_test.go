@@ -26,6 +26,7 @@ func TestDecode(t *testing.T) {
 		Kind:     metav1.GroupVersionKind{Group: "apps", Version: "v1", Kind: "Deployment"},
 		Resource: metav1.GroupVersionResource{Group: "apps", Version: "v1", Resource: "deployments"},
 		User:     v1alpha1.Person{Name: "u", UID: "2", Groups: []string{"g"}, Extra: map[string][]string{"k": {"v"}}},
+		Managed:  ManagedFields(" [{}]"),
 		Object:   map[string]any{"metadata": map[string]any{"name": "a"}, "spec": map[string]any{"status": int64(1), "": 1.5}},
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/debt"
 	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
@@ -35,12 +36,12 @@ func NewChanges(c client.Client, queue *Queue) *Changes {
 // search for an earlier attempt, on any replica: the name is free.
 func NewChange(spec v1alpha1.EmergencyChangeSpec) *v1alpha1.EmergencyChange {
 	content := []any{spec.Emergency, spec.Person.Name, spec.Operation, spec.UID, spec.Fields}
-	// Two writes to one key of a Secret look alike.
-	if slices.ContainsFunc(spec.Fields, func(f v1alpha1.FieldChange) bool { return f.Redacted }) {
+	// With no digests, two writes to one key of a Secret look alike.
+	if slices.ContainsFunc(spec.Fields, func(f v1alpha1.FieldChange) bool { return f.Redacted && f.OldDigest+f.NewDigest == "" }) {
 		content = append(content, spec.ResourceVersion)
 	}
 	digest := field.Digest(content)
-	labels := map[string]string{v1alpha1.LabelObject: spec.Object.ID()}
+	labels := map[string]string{v1alpha1.LabelObject: debt.Subject(&spec).ID()}
 	if spec.Object.Namespace != "" {
 		labels[v1alpha1.LabelNamespace] = spec.Object.Namespace
 	}
@@ -59,8 +60,8 @@ func (c *Changes) record(ctx context.Context, change *v1alpha1.EmergencyChange, 
 	if err := c.client.Create(ctx, change.DeepCopy()); !apierrors.IsAlreadyExists(err) {
 		return change.Name, recordError(err)
 	}
-	queued := c.queue.changes(change.Spec.Object)
-	stored, err := c.History(ctx, change.Spec.Object)
+	queued := c.queue.changes(debt.Subject(&change.Spec))
+	stored, err := c.History(ctx, debt.Subject(&change.Spec))
 	if err != nil {
 		return change.Name, recordError(err)
 	}
@@ -104,7 +105,7 @@ func firstAttempt(change *v1alpha1.EmergencyChange, stored, queued []v1alpha1.Em
 		case age < 0:
 		case same(earlier) && (age == 0 || age < retryWindow && mayBeRetried(&earlier, change.Spec.ResourceVersion, late)):
 			return earlier.Name
-		case age >= retryWindow || overlap(change.Spec, earlier.Spec):
+		case age >= retryWindow || debt.Overlap(change, &earlier):
 			return ""
 		}
 	}
@@ -119,15 +120,4 @@ func mayBeRetried(change *v1alpha1.EmergencyChange, resourceVersion string, late
 		return false
 	}
 	return late || change.Status.Outcome != v1alpha1.OutcomeStored || change.Spec.ResourceVersion == resourceVersion
-}
-
-func overlap(a, b v1alpha1.EmergencyChangeSpec) bool {
-	if a.Operation != v1alpha1.OperationUpdate || b.Operation != v1alpha1.OperationUpdate {
-		return true
-	}
-	return slices.ContainsFunc(a.Fields, func(x v1alpha1.FieldChange) bool {
-		return slices.ContainsFunc(b.Fields, func(y v1alpha1.FieldChange) bool {
-			return field.Under(x.Path, y.Path) || field.Under(y.Path, x.Path)
-		})
-	})
 }

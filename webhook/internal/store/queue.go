@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
@@ -131,8 +132,12 @@ func (q *Queue) emergencies(namespace string) []v1alpha1.Emergency {
 }
 
 func (q *Queue) changes(object v1alpha1.ObjectReference) []v1alpha1.EmergencyChange {
-	id := object.ID()
-	return waiting(q, func(change *v1alpha1.EmergencyChange) bool { return change.Labels[v1alpha1.LabelObject] == id })
+	return q.changesWith(labels.Set{v1alpha1.LabelObject: object.ID()})
+}
+
+func (q *Queue) changesWith(set labels.Set) []v1alpha1.EmergencyChange {
+	selector := labels.SelectorFromValidatedSet(set)
+	return waiting(q, func(change *v1alpha1.EmergencyChange) bool { return selector.Matches(labels.Set(change.Labels)) })
 }
 
 func waiting[T any](q *Queue, wanted func(*T) bool) (records []T) {

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/gitops"
 )
 
 const surveyInterval = 10 * time.Second
@@ -27,7 +29,7 @@ type Unsettled struct {
 	now    func() time.Time
 
 	mu sync.Mutex
-	// known tells when each object was last known to have an open change.
+	// known tells when each object, and each namespace, was last known to have an open change.
 	known    map[string]time.Time
 	surveyed time.Time
 }
@@ -72,34 +74,63 @@ func (u *Unsettled) Survey(ctx context.Context) error {
 	}
 	for _, change := range list.Items {
 		u.known[change.Labels[v1alpha1.LabelObject]] = started
+		u.known[namespaceKey(change.Labels[v1alpha1.LabelNamespace])] = started
 	}
 	u.surveyed = started
 	return nil
 }
 
+func namespaceKey(namespace string) string { return "namespace " + namespace }
+
+// selectionOf says which records may be about an object. Those of a generated one
+// can have any of its earlier names, so all of its namespace's are looked at.
+func selectionOf(object v1alpha1.ObjectReference) (key string, set labels.Set) {
+	if _, generated := gitops.Unhashed(object); generated {
+		return namespaceKey(object.Namespace), labels.Set{v1alpha1.LabelNamespace: object.Namespace}
+	}
+	return object.ID(), labels.Set{v1alpha1.LabelObject: object.ID()}
+}
+
 // Known tells whether an object was seen with an open change. One that was not
 // may have got its first since the time returned.
 func (u *Unsettled) Known(object v1alpha1.ObjectReference) (known bool, asOf time.Time) {
-	queued := len(u.queue.changes(object)) > 0
+	key, set := selectionOf(object)
+	queued := len(u.queue.changesWith(set)) > 0
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	_, known = u.known[object.ID()]
+	_, known = u.known[key]
 	return known || queued, u.surveyed
 }
 
-// Of returns an object's open changes as they are now, oldest first.
+// Of returns an object's open changes as they are now, oldest first. For a
+// generated object, they are those of its whole namespace.
 func (u *Unsettled) Of(ctx context.Context, object v1alpha1.ObjectReference) ([]v1alpha1.EmergencyChange, error) {
-	queued := u.queue.changes(object)
-	changes, err := listChanges(ctx, u.client, unsettledWith(labels.Set{v1alpha1.LabelObject: object.ID()}))
+	key, set := selectionOf(object)
+	queued := u.queue.changesWith(set)
+	changes, err := listChanges(ctx, u.client, unsettledWith(set))
 	if err != nil {
 		return nil, err
 	}
 	if len(changes) > 0 {
 		u.mu.Lock()
-		u.known[object.ID()] = u.now()
+		u.known[key] = u.now()
 		u.mu.Unlock()
 	}
 	return oldestFirst(slices.Concat(changes, queued)), nil
+}
+
+// Note stores what the webhook has seen of a change, where that is news. Only
+// the webhook writes that, and an engine's writes to one object come one by one.
+func (u *Unsettled) Note(ctx context.Context, stored, seen *v1alpha1.EmergencyChange) error {
+	before := &v1alpha1.EmergencyChange{ObjectMeta: metav1.ObjectMeta{Name: stored.Name}}
+	after := before.DeepCopy()
+	before.Status.Seen, after.Status.Seen = stored.Status.Seen, seen.Status.Seen
+	before.Status.Missed, after.Status.Missed = stored.Status.Missed, seen.Status.Missed
+	if equality.Semantic.DeepEqual(before.Status, after.Status) {
+		return nil
+	}
+	// A record that waits in the queue is not found, and is noted at a later write.
+	return client.IgnoreNotFound(u.client.Status().Patch(ctx, after, client.MergeFrom(before)))
 }
 
 // CountHold adds one to the holds of a change.

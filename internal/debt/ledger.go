@@ -1,0 +1,263 @@
+package debt
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/kube/kind"
+)
+
+// Ledger is the sum of one object's open changes.
+type Ledger struct {
+	// Changes are those that were folded, oldest first.
+	Changes []*Change
+	// Entries lead from the object before the first change to that after the last.
+	Entries []*Entry
+
+	kind *kind.Kind
+	// history has the settled changes too.
+	history []*Change
+}
+
+// Entry is what the changes together did to one field. If the field was and is absent, it has no operation.
+type Entry struct {
+	v1alpha1.FieldChange
+	// Changes are those that it is made of, oldest first.
+	Changes []*Change
+}
+
+// Fold sums up the fields that are still owed, of changes that are in order.
+// Settled ones among them add nothing, and help to find baselines.
+//
+//	replicas 2 -> 5, then 5 -> 8                    replicas: 2 -> 8
+//	add env[name=A], then change its value to b     env[name=A]: (none) -> {name: A, value: b}
+//	delete {a: 1, b: 1}, then create {a: 1, b: 2}   b: 1 -> 2
+func Fold(k *kind.Kind, changes []*Change) Ledger {
+	l := Ledger{kind: k, history: changes}
+	for _, change := range changes {
+		if IsOwed(change) && !GaveWay(change) {
+			l.add(change)
+		}
+	}
+	return l
+}
+
+// GaveWay tells a deletion with --cascade=orphan after which Git's new version of the object was created.
+func GaveWay(change *Change) bool {
+	_, lost := LossOf(change, "")
+	return change.Spec.Orphaning && lost
+}
+
+func (l *Ledger) add(change *Change) {
+	l.Changes = append(l.Changes, change)
+	// The fields of one change do not overlap, so they are compared with earlier entries only.
+	var added []*Entry
+	for _, f := range Unreleased(change) {
+		next := &Entry{FieldChange: f, Changes: []*Change{change}}
+		if !l.mergeIntoEarlier(next) {
+			l.takeInEarlier(next)
+			added = append(added, next)
+		}
+	}
+	var entries []*Entry
+	for _, e := range slices.Concat(l.Entries, added) {
+		if e.Latest() != change {
+			entries = append(entries, e)
+			continue
+		}
+		released := func(part *Entry) bool { return isReleased(change, part.Path) }
+		entries = append(entries, slices.DeleteFunc(l.narrow(e), released)...)
+	}
+	l.Entries = entries
+}
+
+// mergeIntoEarlier adds a field to the entry for that field, or for what holds it. It fails if there is none.
+func (l *Ledger) mergeIntoEarlier(next *Entry) bool {
+	for _, e := range slices.Backward(l.Entries) {
+		switch {
+		case e.Path == next.Path && gitWonBetween(e, next):
+			e.FieldChange = next.FieldChange
+		case e.Path == next.Path:
+			e.FieldChange = between(e.FieldChange, next.FieldChange)
+		case field.Under(next.Path, e.Path):
+			amended, ok := amend(e.FieldChange, next.FieldChange)
+			if !ok {
+				return false // It is in a list item that something else has added since.
+			}
+			e.FieldChange = amended
+		default:
+			continue
+		}
+		if e.Latest() != next.Latest() {
+			e.Changes = append(slices.Clip(e.Changes), next.Latest())
+		}
+		return true
+	}
+	return false
+}
+
+// gitWonBetween tells that Git overruled a fix, and that the next change started from Git's value.
+func gitWonBetween(e, next *Entry) bool {
+	loss, _ := LossOf(e.Latest(), e.Path)
+	return IsOverruled(loss) && !field.IsNew(e.FieldChange, field.Before(next.FieldChange))
+}
+
+// takeInEarlier moves the entries for fields inside the next one into it. Its
+// old value becomes that from before they were changed.
+func (l *Ledger) takeInEarlier(next *Entry) {
+	inside := func(e *Entry) bool { return field.Under(e.Path, next.Path) }
+	if !slices.ContainsFunc(l.Entries, inside) {
+		return
+	}
+	backwards, origins := field.Reverse(next.FieldChange), map[*Change]bool{next.Latest(): true}
+	for _, e := range slices.Backward(l.Entries) {
+		if !inside(e) {
+			continue
+		}
+		if amended, ok := amend(backwards, field.Reverse(e.FieldChange)); ok {
+			backwards = amended
+		}
+		for _, change := range e.Changes {
+			origins[change] = true
+		}
+	}
+	next.FieldChange = field.Reverse(backwards)
+	next.Changes = slices.DeleteFunc(slices.Clone(l.Changes), func(change *Change) bool { return !origins[change] })
+	l.Entries = slices.DeleteFunc(l.Entries, inside)
+}
+
+// narrow splits an entry into the fields that differ in it. After a deletion and a creation, the entry is the whole spec.
+func (l *Ledger) narrow(e *Entry) []*Entry {
+	before, after := field.Before(e.FieldChange), field.After(e.FieldChange)
+	if len(e.Changes) == 1 || before == nil || after == nil || !field.Known(before) || !field.Known(after) || e.Undone() {
+		return []*Entry{e}
+	}
+	var parts []*Entry
+	for _, part := range field.DiffAt(l.kind.ListKeys, parse(e.Path), before, after) {
+		parts = append(parts, &Entry{FieldChange: part, Changes: e.Changes})
+	}
+	return parts
+}
+
+// between is the change from what first found to what last left.
+func between(first, last v1alpha1.FieldChange) v1alpha1.FieldChange {
+	sum := v1alpha1.FieldChange{
+		Path: first.Path, Operation: operationOf(field.Before(first) != nil, field.After(last) != nil),
+		Old: first.Old, OldDigest: first.OldDigest, New: last.New, NewDigest: last.NewDigest,
+		Redacted: first.Redacted || last.Redacted,
+	}
+	if sum.Redacted {
+		sum.Old, sum.New = nil, nil
+	}
+	switch sum.Operation {
+	case v1alpha1.OperationCreate:
+		sum.Index = cmp.Or(last.Index, first.Index)
+	case v1alpha1.OperationDelete:
+		sum.Index = cmp.Or(first.Index, last.Index)
+	case v1alpha1.OperationUpdate:
+	}
+	return sum
+}
+
+// amend makes a change inside outer's new value. Where either value was not
+// kept, the sum is not known. It fails if the change has no place in that value.
+func amend(outer, inner v1alpha1.FieldChange) (v1alpha1.FieldChange, bool) {
+	if inner.Operation == "" {
+		return outer, true
+	}
+	if !field.Known(field.After(outer)) || !field.Known(field.After(inner)) {
+		outer.New, outer.NewDigest = nil, ""
+		return outer, true
+	}
+	value, ok := field.ApplyIn(field.After(outer), parse(outer.Path), inner)
+	outer.Operation, outer.New = operationOf(field.Before(outer) != nil, value != nil), nil
+	if value != nil {
+		outer.New = field.Encode(value)
+	}
+	return outer, ok
+}
+
+func operationOf(wasThere, isThere bool) v1alpha1.Operation {
+	switch {
+	case wasThere && isThere:
+		return v1alpha1.OperationUpdate
+	case wasThere:
+		return v1alpha1.OperationDelete
+	case isThere:
+		return v1alpha1.OperationCreate
+	}
+	return ""
+}
+
+// parse reads a path that field.Diff printed. One that was tampered with leads to no field.
+func parse(path string) field.Path {
+	steps, err := field.Parse(path)
+	if err != nil {
+		return field.Keys(path)
+	}
+	return steps
+}
+
+// Undone tells an entry whose field is as it was.
+func (e *Entry) Undone() bool { return field.IsOld(e.FieldChange, field.After(e.FieldChange)) }
+
+// Latest is the last change to the field.
+func (e *Entry) Latest() *Change { return e.Changes[len(e.Changes)-1] }
+
+// Latest is the last change to the object.
+func (l Ledger) Latest() *Change { return l.Changes[len(l.Changes)-1] }
+
+// Differing are the entries whose field is not as it was.
+func (l Ledger) Differing() []*Entry {
+	return slices.DeleteFunc(slices.Clone(l.Entries), (*Entry).Undone)
+}
+
+// Operation is what the changes did to the object. It is empty if there are none, or if they made and then deleted it.
+func (l Ledger) Operation() v1alpha1.Operation { return Operation(l.Changes) }
+
+// Operation is Ledger.Operation for changes that have not been folded.
+func Operation(changes []*Change) v1alpha1.Operation {
+	if len(changes) == 0 {
+		return ""
+	}
+	return operationOf(!isCreation(changes[0]), Deletion(changes) == nil)
+}
+
+// Deletion is the change that leaves the object deleted, or nil. Writes can
+// follow it while finalizers keep the object.
+func Deletion(changes []*Change) *Change {
+	for _, change := range slices.Backward(changes) {
+		if deletes(change, changes[len(changes)-1]) {
+			return change
+		}
+	}
+	return nil
+}
+
+// deletes tells that a change is the deletion of the incarnation that another wrote to.
+func deletes(change, other *Change) bool {
+	return isDeletion(change) && (change == other || change.Spec.UID != "" && change.Spec.UID == other.Spec.UID)
+}
+
+// Remade returns the changes up to a deletion after which something other than
+// a person made the object again, as a later change to it shows.
+func (l Ledger) Remade() []*Change {
+	for i := len(l.Changes) - 1; i > 0; i-- {
+		earlier, change := l.Changes[i-1], l.Changes[i]
+		if isDeletion(earlier) && !isCreation(change) && !deletes(earlier, change) {
+			return l.Changes[:i]
+		}
+	}
+	return nil
+}
+
+// Creation splits the changes after the last that created the object.
+func (l Ledger) Creation() (upTo, after []*Change) {
+	end := len(l.Changes)
+	for end > 0 && !isCreation(l.Changes[end-1]) {
+		end--
+	}
+	return l.Changes[:end], l.Changes[end:]
+}
