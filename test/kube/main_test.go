@@ -35,7 +35,7 @@ func read(t *testing.T, name string) []byte {
 	return text
 }
 
-// generator makes manifests from the patterns in testdata/patterns.yaml.
+// generator makes manifests from the patterns in a file of testdata.
 type generator struct {
 	*rand.Rand
 
@@ -44,8 +44,13 @@ type generator struct {
 
 func newGenerator(t *testing.T, stream uint64) generator {
 	t.Helper()
+	return generatorOf(t, "patterns.yaml", stream)
+}
+
+func generatorOf(t *testing.T, name string, stream uint64) generator {
+	t.Helper()
 	var file struct{ Patterns map[string]any }
-	harness.Must(t, yaml.Unmarshal(read(t, "patterns.yaml"), &file))
+	harness.Must(t, yaml.Unmarshal(read(t, name), &file))
 	return generator{rand.New(rand.NewPCG(*seed, stream)), file.Patterns}
 }
 

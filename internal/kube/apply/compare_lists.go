@@ -89,7 +89,7 @@ func (c *comparison) objectLists(at Location, p *pairing) {
 func (c *comparison) pairObjects(at Location, p *pairing) {
 	names := at.Names()
 	var keyed bool
-	p.declaredKeys, p.liveKeys, keyed = field.ItemStepsBy(names[len(names)-1], c.kind.ListKeys(names), p.storedItems(), p.live)
+	p.declaredKeys, p.liveKeys, keyed = field.ItemSteps(names[len(names)-1], c.kind.ListKeys(names), p.storedItems(), p.live)
 	if keyed {
 		p.pair(func(i, j int) bool { return slices.Equal(p.declaredKeys[i].Item, p.liveKeys[j].Item) })
 		return

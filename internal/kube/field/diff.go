@@ -34,7 +34,7 @@ func Diff(before, after map[string]any) []v1alpha1.FieldChange { return DiffBy(n
 // DiffBy is Diff with the list keys of the object's schema.
 func DiffBy(keys SchemaKeys, before, after map[string]any) []v1alpha1.FieldChange {
 	d := differ{keys: keys, secret: secretOf(before, after)}
-	d.maps(nil, declared(before), declared(after))
+	d.maps(nil, Declared(before), Declared(after))
 	return d.changes
 }
 
@@ -45,8 +45,8 @@ func DiffAt(keys SchemaKeys, path Path, before, after any) []v1alpha1.FieldChang
 	return d.changes
 }
 
-// declared is a shallow copy of the part of an object that Diff compares.
-func declared(object map[string]any) map[string]any {
+// Declared is a shallow copy of the part of an object that Diff compares.
+func Declared(object map[string]any) map[string]any {
 	metadata := without(object["metadata"], undeclaredMetadata...)
 	metadata["annotations"] = without(metadata["annotations"], undeclaredAnnotations...)
 	dropEmpty(metadata, "annotations", "labels")

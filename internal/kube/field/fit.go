@@ -60,7 +60,7 @@ func DiffWithin(keys SchemaKeys, before, after map[string]any, limit int) []v1al
 		return changes
 	}
 	d := differ{secret: secretOf(before, after)}
-	before, after = declared(before), declared(after)
+	before, after = Declared(before), Declared(after)
 	d.whole(Keys("metadata"), without(before["metadata"]), without(after["metadata"]))
 	d.whole(nil, without(before, "metadata"), without(after, "metadata"))
 	Fit(d.changes, limit)

@@ -208,9 +208,9 @@ func pairItems(name string, schemaKey []string, before, after []any) (pairing, b
 }
 
 // ItemSteps returns the step to each item of two lists of one name, whatever
-// their order. It fails if no key tells the items of both apart.
-func ItemSteps(name string, a, b []any) (stepsOfA, stepsOfB []Step, ok bool) {
-	p, ok := pairItems(name, nil, a, b)
+// their order. The schema's key may be nil. It fails if no key tells the items of both apart.
+func ItemSteps(name string, schemaKey []string, a, b []any) (stepsOfA, stepsOfB []Step, ok bool) {
+	p, ok := pairItems(name, schemaKey, a, b)
 	if !ok || !p.unique() {
 		return nil, nil, false
 	}
@@ -227,7 +227,7 @@ func Parts(path Path, value any) iter.Seq2[Step, any] {
 			}
 		}
 		items, _ := value.([]any)
-		steps, _, _ := ItemSteps(path[len(path)-1].Key, items, nil)
+		steps, _, _ := ItemSteps(path[len(path)-1].Key, nil, items, nil)
 		for i, step := range steps {
 			if !yield(step, items[i]) {
 				return

@@ -115,7 +115,7 @@ func exceeds(a, b any) bool {
 
 // objectTies are the rules of the kinds that have no spec.
 var objectTies = map[string]func(object map[string]any) []string{
-	"Secret": keyPairTies,
+	"Secret": func(secret map[string]any) []string { return slices.Concat(secretTypeTies(secret), keyPairTies(secret)) },
 	"ConfigMap": func(object map[string]any) (broken []string) {
 		for step := range field.Parts(field.Keys("data"), object["data"]) {
 			if field.In(object["binaryData"], field.Path{step}) != nil {
@@ -124,6 +124,23 @@ var objectTies = map[string]func(object map[string]any) []string{
 		}
 		return broken
 	},
+}
+
+// keysOfType are the keys that a Secret of each type must have.
+var keysOfType = map[string][]string{
+	"kubernetes.io/tls":              {"tls.crt", "tls.key"},
+	"kubernetes.io/ssh-auth":         {"ssh-privatekey"},
+	"kubernetes.io/dockerconfigjson": {".dockerconfigjson"},
+}
+
+func secretTypeTies(secret map[string]any) (broken []string) {
+	name, _ := secret["type"].(string)
+	for _, key := range keysOfType[name] {
+		if field.In(secret, field.Keys("data", key)) == nil {
+			broken = append(broken, fmt.Sprintf("the type %s needs the key %q", name, key))
+		}
+	}
+	return broken
 }
 
 // keyPairTies finds each private key that belongs to none of a Secret's certificates, if it has any.

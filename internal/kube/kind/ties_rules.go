@@ -27,6 +27,8 @@ var namedTies = map[string]tie{
 	},
 	"securityContext": func(context map[string]any, check func(bool, string)) {
 		check(context["privileged"] == true && context["allowPrivilegeEscalation"] == false, "privileged needs allowPrivilegeEscalation")
+		added, _ := field.At(context, "capabilities.add").([]any)
+		check(has(added, "CAP_SYS_ADMIN") && context["allowPrivilegeEscalation"] == false, "CAP_SYS_ADMIN needs allowPrivilegeEscalation")
 		check(context["runAsNonRoot"] == true && field.Equal(context["runAsUser"], 0), "runAsNonRoot forbids runAsUser 0")
 	},
 	"seccompProfile":  profileTies,
@@ -34,12 +36,34 @@ var namedTies = map[string]tie{
 	"tolerations": func(toleration map[string]any, check func(bool, string)) {
 		check(toleration["operator"] == "Exists" && toleration["value"] != nil, "the operator Exists takes no value")
 		check(toleration["tolerationSeconds"] != nil && toleration["effect"] != "NoExecute", "tolerationSeconds needs the effect NoExecute")
+		check(toleration["key"] == nil && toleration["operator"] != "Exists", "with no key, the operator must be Exists")
+	},
+	"topologySpreadConstraints": func(constraint map[string]any, check func(bool, string)) {
+		check(constraint["minDomains"] != nil && constraint["whenUnsatisfiable"] != "DoNotSchedule", "minDomains needs DoNotSchedule")
+		check(constraint["matchLabelKeys"] != nil && constraint["labelSelector"] == nil, "matchLabelKeys needs labelSelector")
+	},
+	"volumeMounts": func(mount map[string]any, check func(bool, string)) {
+		recursive := mount["recursiveReadOnly"] != nil && mount["recursiveReadOnly"] != "Disabled"
+		check(recursive && mount["readOnly"] != true, "recursiveReadOnly needs readOnly")
+		check(recursive && mount["mountPropagation"] != nil && mount["mountPropagation"] != "None", "recursiveReadOnly takes no mountPropagation")
+	},
+	"initContainers": func(container map[string]any, check func(bool, string)) {
+		runsOn := count(container, []string{"livenessProbe", "readinessProbe", "startupProbe", "lifecycle"}) > 0
+		check(runsOn && container["restartPolicy"] != "Always", "probes and lifecycle need the restartPolicy Always")
 	},
 }
 
 // specTies are the rules for the spec of a kind.
 var specTies = map[string]tie{
-	"Service": serviceTies,
+	"Service":   serviceTies,
+	"Job.batch": jobTies,
+	"CronJob.batch": func(spec map[string]any, check func(bool, string)) {
+		job, _ := field.At(spec, "jobTemplate.spec").(map[string]any)
+		jobTies(job, check)
+	},
+	"Ingress.networking.k8s.io": func(spec map[string]any, check func(bool, string)) {
+		check(len(itemsOf(spec["rules"])) == 0 && spec["defaultBackend"] == nil, "it needs rules or a defaultBackend")
+	},
 	"PodDisruptionBudget.policy": func(spec map[string]any, check func(bool, string)) {
 		check(spec["minAvailable"] != nil && spec["maxUnavailable"] != nil, "it may have only one of minAvailable, maxUnavailable")
 	},
@@ -71,6 +95,18 @@ func profileTies(profile map[string]any, check func(bool, string)) {
 	check((profile["type"] == "Localhost") != (profile["localhostProfile"] != nil), "localhostProfile goes with the type Localhost")
 }
 
+func jobTies(spec map[string]any, check func(bool, string)) {
+	indexed := spec["completionMode"] == "Indexed"
+	check(indexed && spec["completions"] == nil, "the completionMode Indexed needs completions")
+	check(!indexed && count(spec, []string{"backoffLimitPerIndex", "successPolicy"}) > 0, "backoffLimitPerIndex and successPolicy need the completionMode Indexed")
+	check(spec["maxFailedIndexes"] != nil && spec["backoffLimitPerIndex"] == nil, "maxFailedIndexes needs backoffLimitPerIndex")
+	check(exceeds(spec["maxFailedIndexes"], spec["completions"]), "maxFailedIndexes is more than completions")
+	if spec["podFailurePolicy"] != nil {
+		check(field.At(spec, "template.spec.restartPolicy") != "Never", "podFailurePolicy needs the restartPolicy Never")
+		check(spec["podReplacementPolicy"] == "TerminatingOrFailed", "podFailurePolicy needs the podReplacementPolicy Failed")
+	}
+}
+
 func serviceTies(spec map[string]any, check func(bool, string)) {
 	balanced := spec["type"] == "LoadBalancer"
 	onNodes := balanced || spec["type"] == "NodePort"
@@ -80,6 +116,8 @@ func serviceTies(spec map[string]any, check func(bool, string)) {
 	for _, name := range []string{"loadBalancerSourceRanges", "loadBalancerClass", "allocateLoadBalancerNodePorts"} {
 		check(!balanced && spec[name] != nil, name+" needs the type LoadBalancer")
 	}
+	checked := balanced && spec["externalTrafficPolicy"] == "Local"
+	check(!checked && spec["healthCheckNodePort"] != nil, "healthCheckNodePort needs the type LoadBalancer and the externalTrafficPolicy Local")
 	check(onNodes && spec["clusterIP"] == "None", "a headless Service needs the type ClusterIP")
 	check(spec["type"] == "ExternalName" && spec["externalName"] == nil, "the type ExternalName needs externalName")
 	check(len(ports) == 0 && spec["type"] != "ExternalName" && spec["clusterIP"] != "None", "it needs a port")
@@ -112,7 +150,14 @@ func podTies(pod map[string]any, check func(bool, string)) {
 	check(repeats(valuesOf(containersOf(pod), "name")), "two containers have one name")
 	check(pod["dnsPolicy"] == "None" && field.At(pod, "dnsConfig.nameservers") == nil, "the dnsPolicy None needs dnsConfig.nameservers")
 	check(pod["hostPID"] == true && pod["shareProcessNamespace"] == true, "it may have only one of hostPID, shareProcessNamespace")
+	sharesHost := pod["hostNetwork"] == true || pod["hostPID"] == true || pod["hostIPC"] == true
+	check(sharesHost && pod["hostUsers"] == false, "hostNetwork, hostPID and hostIPC need hostUsers")
 	for _, container := range containersOf(pod) {
+		propagates := has(valuesOf(itemsOf(container["volumeMounts"]), "mountPropagation"), "Bidirectional")
+		check(propagates && field.At(container, "securityContext.privileged") != true, "a Bidirectional mount needs a privileged container")
+		for _, name := range valuesOf(itemsOf(field.At(container, "resources.claims")), "name") {
+			check(!has(valuesOf(itemsOf(pod["resourceClaims"]), "name"), name), fmt.Sprintf("the container %q uses %q, which is no resource claim", container["name"], name))
+		}
 		ports := itemsOf(container["ports"])
 		check(repeats(valuesOf(ports, "name")), fmt.Sprintf("two ports of the container %q have one name", container["name"]))
 		for _, port := range ports {

@@ -20,7 +20,8 @@ var needs = []struct {
 }{
 	{webhookName, []string{
 		"list emergencies.glassgate.dev", "create emergencies.glassgate.dev",
-		"list emergencychanges.glassgate.dev", "create emergencychanges.glassgate.dev", "create events",
+		"list emergencychanges.glassgate.dev", "create emergencychanges.glassgate.dev", "patch emergencychanges.glassgate.dev/status",
+		"create events", "get deployments.apps", "get customresourcedefinitions.apiextensions.k8s.io",
 	}},
 	{controllerName, []string{
 		"watch emergencies.glassgate.dev", "watch emergencychanges.glassgate.dev", "patch emergencychanges.glassgate.dev/status",

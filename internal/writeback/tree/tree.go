@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/kube/kind"
 	"github.com/glassgate/glassgate/internal/writeback/yamledit"
 )
 
@@ -74,12 +73,8 @@ func SameAmount(a, b any) bool {
 	if Text(a) == Text(b) {
 		return IsScalar(b)
 	}
-	if len(Text(a)) > 12 || len(Text(b)) > 12 || strings.ContainsAny(Text(a)+Text(b), "eE") {
-		return false // A large exponent takes long to parse.
-	}
-	x, xErr := resource.ParseQuantity(Text(a))
-	y, yErr := resource.ParseQuantity(Text(b))
-	return xErr == nil && yErr == nil && x.Cmp(y) == 0
+	order, areQuantities := kind.CompareQuantities(Text(a), Text(b))
+	return areQuantities && order == 0
 }
 
 // Describe shows a value in a sentence.
