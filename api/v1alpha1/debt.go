@@ -74,7 +74,7 @@ type OwedField struct {
 	// Steps are the values that people gave the field before the new one, newest first.
 	// +optional
 	// +listType=atomic
-	Steps []Value `json:"steps,omitempty"`
+	Steps *[]Value `json:"steps,omitempty"` // A pointer keeps the struct comparable.
 }
 
 // DebtStatus is what is owed, and until when.

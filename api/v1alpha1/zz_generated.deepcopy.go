@@ -526,9 +526,13 @@ func (in *OwedField) DeepCopyInto(out *OwedField) {
 	}
 	if in.Steps != nil {
 		in, out := &in.Steps, &out.Steps
-		*out = make([]Value, len(*in))
-		for i := range *in {
-			(*in)[i].DeepCopyInto(&(*out)[i])
+		*out = new([]Value)
+		if **in != nil {
+			in, out := *in, *out
+			*out = make([]Value, len(*in))
+			for i := range *in {
+				(*in)[i].DeepCopyInto(&(*out)[i])
+			}
 		}
 	}
 }

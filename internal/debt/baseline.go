@@ -53,7 +53,10 @@ func (l Ledger) Status() *v1alpha1.DebtStatus {
 // What the webhook or the controller has noted on a record since goes before that.
 func (l Ledger) Owed(e *Entry) v1alpha1.OwedField {
 	t := l.follow(e.Path, field.After(e.FieldChange), e.Changes)
-	owed := v1alpha1.OwedField{FieldChange: e.FieldChange, Steps: t.steps}
+	owed := v1alpha1.OwedField{FieldChange: e.FieldChange}
+	if t.steps != nil {
+		owed.Steps = &t.steps
+	}
 	if baseline := t.baseline(); !IsGuess(baseline) || !IsOldValue(baseline, e.FieldChange) {
 		owed.Baseline = baseline
 	}

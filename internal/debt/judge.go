@@ -95,7 +95,7 @@ func (m Manifest) Judge(owed v1alpha1.OwedField) Standing {
 		return Changed
 	case m.HasBaseline(owed):
 		return Unchanged
-	case slices.ContainsFunc(owed.Steps, isStep):
+	case owed.Steps != nil && slices.ContainsFunc(*owed.Steps, isStep):
 		return PartlyPaid
 	case !field.Comparable(fix, value), slices.ContainsFunc(baselinesOf(owed), func(baseline any) bool { return !field.Comparable(baseline, value) }):
 		return Masked
@@ -190,6 +190,8 @@ func (m Manifest) JudgeObject(status *v1alpha1.DebtStatus) Standing {
 		}
 	}
 	switch declared := m.object != nil; {
+	case status.Operation == "":
+		return Unchanged // The controller has not filled the debt in yet.
 	case status.Operation == v1alpha1.OperationDelete && !declared:
 		return Paid
 	case status.Operation == v1alpha1.OperationDelete && status.Orphaning && has[Changed]:

@@ -77,7 +77,7 @@ func (l *Ledger) add(change *Change) {
 func (l *Ledger) mergeIntoEarlier(next *Entry) bool {
 	for _, e := range slices.Backward(l.Entries) {
 		switch {
-		case e.Path == next.Path && gitWonBetween(e, next):
+		case e.Path == next.Path && gitWonBetween(e, field.Before(next.FieldChange)):
 			e.FieldChange = next.FieldChange
 		case e.Path == next.Path:
 			e.FieldChange = between(e.FieldChange, next.FieldChange)
@@ -98,25 +98,27 @@ func (l *Ledger) mergeIntoEarlier(next *Entry) bool {
 	return false
 }
 
-// gitWonBetween tells that Git overruled a fix, and that the next change started from Git's value.
-func gitWonBetween(e, next *Entry) bool {
+// gitWonBetween tells that Git overruled a fix, and that the next change found Git's value.
+func gitWonBetween(e *Entry, found any) bool {
 	loss, _ := LossOf(e.Latest(), e.Path)
-	return IsOverruled(loss) && !field.IsNew(e.FieldChange, field.Before(next.FieldChange))
+	return IsOverruled(loss) && !field.IsNew(e.FieldChange, found)
 }
 
 // takeInEarlier moves the entries for fields inside the next one into it. Its
 // old value becomes that from before they were changed.
 func (l *Ledger) takeInEarlier(next *Entry) {
-	inside := func(e *Entry) bool { return field.Under(e.Path, next.Path) }
-	if !slices.ContainsFunc(l.Entries, inside) {
+	isInside := func(e *Entry) bool { return field.Under(e.Path, next.Path) }
+	if !slices.ContainsFunc(l.Entries, isInside) {
 		return
 	}
 	backwards, origins := field.Reverse(next.FieldChange), map[*Change]bool{next.Latest(): true}
 	for _, e := range slices.Backward(l.Entries) {
-		if !inside(e) {
+		if !isInside(e) {
 			continue
 		}
-		if amended, ok := amend(backwards, field.Reverse(e.FieldChange)); ok {
+		found, _ := inside(parse(next.Path), field.Before(next.FieldChange), parse(e.Path))
+		amended, ok := amend(backwards, field.Reverse(e.FieldChange))
+		if ok && !gitWonBetween(e, found.value) {
 			backwards = amended
 		}
 		for _, change := range e.Changes {
@@ -125,7 +127,7 @@ func (l *Ledger) takeInEarlier(next *Entry) {
 	}
 	next.FieldChange = field.Reverse(backwards)
 	next.Changes = slices.DeleteFunc(slices.Clone(l.Changes), func(change *Change) bool { return !origins[change] })
-	l.Entries = slices.DeleteFunc(l.Entries, inside)
+	l.Entries = slices.DeleteFunc(l.Entries, isInside)
 }
 
 // narrow splits an entry into the fields that differ in it. After a deletion and a creation, the entry is the whole spec.

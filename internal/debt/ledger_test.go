@@ -1,6 +1,7 @@
 package debt_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -56,7 +57,7 @@ func TestWhatTheRecordsComeTo(t *testing.T) {
 		got := string(status.Operation)
 		for _, owed := range status.Fields {
 			got += "; " + field.Describe(owed.FieldChange)
-			for _, step := range owed.Steps {
+			for _, step := range *cmp.Or(owed.Steps, new([]v1alpha1.Value)) {
 				if !field.IsNew(owed.FieldChange, field.Load(step)) {
 					got += fmt.Sprint(" by way of ", field.Load(step))
 				}

@@ -71,10 +71,10 @@ func TestWhenADebtIsBehindItsObject(t *testing.T) {
 		observed, live string
 		want           bool
 	}{
-		"as the controller saw it":        {"{a: 2}", "{a: 2, status: {b: 1}}", false},
-		"changed since":                   {"{a: 2}", "{a: 2, b: 1}", true},
-		"unread, with the owed value":     {"", "{a: 2}", false},
-		"unread, with another":            {"", "{a: 3}", true},
+		"as the controller saw it":       {"{a: 2}", "{a: 2, status: {b: 1}}", false},
+		"changed since":                  {"{a: 2}", "{a: 2, b: 1}", true},
+		"unread, with the owed value":    {"", "{a: 2}", false},
+		"unread, with another":           {"", "{a: 3}", true},
 		"unread, and written to by hand": {"", later, true},
 	} {
 		d := owing(t, v1alpha1.OperationUpdate, "{a: 1}", "{a: 2}")

@@ -128,7 +128,34 @@ func (c Change) cleaned(manifest map[string]any) Change {
 			dropDefaults(c.fields[i].Value, func() bool { return c.declared(edited).Gives(f.Path, f.Value) })
 		}
 	}
+	c.fields = c.impliedLast(manifest)
 	return c
+}
+
+// mostImplied bounds the fields among which implied ones are looked for, which takes quadratic time.
+const mostImplied = 100
+
+// impliedLast puts the fields last that the API server sets once Git has the others,
+// so that they are paid by then. A Service's new type brings its externalTrafficPolicy.
+func (c Change) impliedLast(manifest map[string]any) []owedField {
+	if c.Operation != v1alpha1.OperationUpdate || len(c.fields) > mostImplied {
+		return c.fields
+	}
+	var own, implied []owedField
+	for _, f := range c.fields {
+		withOthers := tree.Clone(manifest)
+		for _, other := range c.fields {
+			if other.Path != f.Path {
+				_ = other.ApplyTo(withOthers) // One that does not fit is a conflict, and is reported as that.
+			}
+		}
+		if f.paid(c.declared(withOthers)) {
+			implied = append(implied, f)
+		} else {
+			own = append(own, f)
+		}
+	}
+	return slices.Concat(own, implied)
 }
 
 // spelledOut are defaults that a reader expects to see, and choices that the cluster would otherwise make.

@@ -33,7 +33,7 @@ app/deployment-prod-worker-patch.yaml
 +          image: shop/worker:2
 app/kustomization.yaml
 +- path: deployment-prod-worker-patch.yaml`},
-		"existing patch":       {objects: "Deployment/prod-web", live: "spec.minReadySeconds: 0", want: "app/web.yaml\n-  minReadySeconds: 5\n+  minReadySeconds: 0"},
+		"existing patch":       {objects: "Deployment/prod-web", live: "spec.minReadySeconds: 7", want: "app/web.yaml\n-  minReadySeconds: 5\n+  minReadySeconds: 7"},
 		"removed from a patch": {objects: "Deployment/prod-web", live: "spec.minReadySeconds: null", want: "app/web.yaml\n-spec:\n-  minReadySeconds: 5\n+spec: {}"},
 		"stubs keep the order": {objects: "Deployment/prod-web", live: web + ".env[name=B].value: z", want: `
 app/web.yaml

@@ -73,10 +73,11 @@ func changeBetween(before, after map[string]any) Change {
 	}
 	gvk := object.GroupVersionKind()
 	debt.Spec.Object = v1alpha1.ObjectReference{APIGroup: gvk.Group, Version: gvk.Version, Kind: gvk.Kind, Namespace: "shop", Name: object.GetName()}
-	for _, f := range field.Diff(before, after) {
+	k := kind.Of(gvk)
+	for _, f := range field.Diff(k.Stored(before), k.Stored(after)) {
 		debt.Status.Fields = append(debt.Status.Fields, v1alpha1.OwedField{FieldChange: f})
 	}
-	return ChangeOf(debt, kind.Of(debt.Spec.Object.GroupVersionKind()), nil)
+	return ChangeOf(debt, k, nil)
 }
 
 func (e example) plan(t *testing.T, root, options string) (*Result, []Change) {
@@ -172,7 +173,8 @@ app/service-spare.yaml
 +  name: spare
 +spec:
 +  ports:
-+    - port: 80`},
++    - port: 80
++      targetPort: 80`},
 		"created, with an include pattern": {options: "directory: {include: account.yaml}", created: "{apiVersion: v1, kind: ConfigMap, metadata: {name: x}}",
 			want: "app/account.yaml\n+---\n+apiVersion: v1\n+kind: ConfigMap\n+metadata:\n+  name: x"},
 		"deleted document": {objects: "ConfigMap/flags", deleted: true, want: "app/web.yaml\n----\n-apiVersion: v1\n-kind: ConfigMap\n-metadata: {name: flags}\n-data: {checkout: \"on\"}"},
@@ -206,7 +208,7 @@ func TestDiffsHideSecrets(t *testing.T) {
 	root := unpack(t, "plain")
 	result, _ := example{objects: "ConfigMap/flags", deleted: true}.plan(t, root, "")
 	_, changes := example{objects: "Secret/db", live: "stringData.password: hunter3"}.plan(t, root, "")
-	if shown := result.Diff() + changes[0].Owed(); strings.Contains(shown, "hunter") || !strings.Contains(shown, "@@ stringData.password") {
+	if shown := result.Diff() + changes[0].Owed(); strings.Contains(shown, "hunter") || !strings.Contains(shown, "@@ data.password") {
 		t.Error(shown)
 	}
 }

@@ -222,6 +222,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              currentName:
+                description: CurrentName is the name that a generated object has now,
+                  if its hash has changed.
+                type: string
               deadline:
                 description: Deadline is when the debt becomes overdue.
                 format: date-time
@@ -242,6 +246,42 @@ spec:
                     OwedField is one field of a debt. Its old value is the one before the
                     emergency, and its new value is the live one.
                   properties:
+                    baseline:
+                      description: Baseline is what Git declared for the field, if
+                        that need not be the old value.
+                      properties:
+                        digest:
+                          description: Digest stands in for a value that is too large
+                            to keep. That of a Secret's value is keyed.
+                          type: string
+                        drifted:
+                          description: |-
+                            Drifted tells that the old live value did not come from Git. Otherwise it
+                            is what the API server and its webhooks made of Git's value.
+                          type: boolean
+                        path:
+                          description: Path locates the field, or the outermost thing
+                            around it that Git lacked.
+                          type: string
+                        source:
+                          description: 'Source is how it became known: Live, LastApplied,
+                            FirstSync, Rendered or CaughtUp. With Unknown there is
+                            no value.'
+                          type: string
+                        unknown:
+                          description: Unknown are the paths inside the value at which
+                            Git's is not known.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        value:
+                          description: JSON is the value itself.
+                          x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - path
+                      - source
+                      type: object
                     git:
                       description: Git is the field's value in the rendered manifests,
                         where that is known.
@@ -281,9 +321,26 @@ spec:
                         spec.template.spec.containers[name=app].image.
                       type: string
                     redacted:
-                      description: Redacted marks a Secret's key, of which neither
-                        values nor digests are kept.
+                      description: Redacted marks a Secret's key. Its values are never
+                        kept, and its digests are keyed.
                       type: boolean
+                    steps:
+                      description: Steps are the values that people gave the field
+                        before the new one, newest first.
+                      items:
+                        description: Value is a value of a field. With neither of
+                          its parts, the field is absent.
+                        properties:
+                          digest:
+                            description: Digest stands in for a value that is too
+                              large to keep. That of a Secret's value is keyed.
+                            type: string
+                          value:
+                            description: JSON is the value itself.
+                            x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                      type: array
+                      x-kubernetes-list-type: atomic
                   required:
                   - operation
                   - path
@@ -309,6 +366,11 @@ spec:
                 description: LastChange is the time of the latest change.
                 format: date-time
                 type: string
+              observed:
+                description: |-
+                  Observed is a digest of the live object that this status accounts for. It is
+                  empty if the controller cannot read the object.
+                type: string
               operation:
                 description: Operation is what the changes together did to the object.
                 enum:
@@ -316,6 +378,10 @@ spec:
                 - Update
                 - Delete
                 type: string
+              orphaning:
+                description: Orphaning marks a deletion that left the object's dependants.
+                  It is owed only until Git's version differs.
+                type: boolean
               people:
                 description: People are the user names of those who made the changes.
                 items:
@@ -605,6 +671,49 @@ spec:
                 required:
                 - name
                 type: object
+              baselines:
+                description: |-
+                  Baselines are what Git declared, where the object showed that this need not
+                  be the old value. For any other field the old value is taken for Git's.
+                items:
+                  description: |-
+                    Baseline is what Git declared for a field when an emergency first changed it.
+                    While Git still declares that, a sync may not undo the change.
+                  properties:
+                    digest:
+                      description: Digest stands in for a value that is too large
+                        to keep. That of a Secret's value is keyed.
+                      type: string
+                    drifted:
+                      description: |-
+                        Drifted tells that the old live value did not come from Git. Otherwise it
+                        is what the API server and its webhooks made of Git's value.
+                      type: boolean
+                    path:
+                      description: Path locates the field, or the outermost thing
+                        around it that Git lacked.
+                      type: string
+                    source:
+                      description: 'Source is how it became known: Live, LastApplied,
+                        FirstSync, Rendered or CaughtUp. With Unknown there is no
+                        value.'
+                      type: string
+                    unknown:
+                      description: Unknown are the paths inside the value at which
+                        Git's is not known.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    value:
+                      description: JSON is the value itself.
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - path
+                  - source
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               emergency:
                 description: |-
                   Emergency is the name of the emergency. It is in the object's namespace,
@@ -652,8 +761,8 @@ spec:
                         spec.template.spec.containers[name=app].image.
                       type: string
                     redacted:
-                      description: Redacted marks a Secret's key, of which neither
-                        values nor digests are kept.
+                      description: Redacted marks a Secret's key. Its values are never
+                        kept, and its digests are keyed.
                       type: boolean
                   required:
                   - operation
@@ -661,6 +770,15 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              firstName:
+                description: FirstName is the name under which a generated object's
+                  debt was opened, if its hash has changed since.
+                type: string
+              generation:
+                description: Generation is the object's generation before the write,
+                  where it has one.
+                format: int64
+                type: integer
               notOwed:
                 description: NotOwed, if set, says why Git need not learn of this
                   change.
@@ -701,6 +819,10 @@ spec:
                 - Update
                 - Delete
                 type: string
+              orphaning:
+                description: Orphaning marks a deletion that left the object's dependants,
+                  as --cascade=orphan does.
+                type: boolean
               person:
                 description: Person made the write.
                 properties:
@@ -761,6 +883,48 @@ spec:
           status:
             description: EmergencyChangeStatus is what became of a change.
             properties:
+              baselines:
+                description: Baselines are those that the controller has learnt from
+                  Git.
+                items:
+                  description: |-
+                    Baseline is what Git declared for a field when an emergency first changed it.
+                    While Git still declares that, a sync may not undo the change.
+                  properties:
+                    digest:
+                      description: Digest stands in for a value that is too large
+                        to keep. That of a Secret's value is keyed.
+                      type: string
+                    drifted:
+                      description: |-
+                        Drifted tells that the old live value did not come from Git. Otherwise it
+                        is what the API server and its webhooks made of Git's value.
+                      type: boolean
+                    path:
+                      description: Path locates the field, or the outermost thing
+                        around it that Git lacked.
+                      type: string
+                    source:
+                      description: 'Source is how it became known: Live, LastApplied,
+                        FirstSync, Rendered or CaughtUp. With Unknown there is no
+                        value.'
+                      type: string
+                    unknown:
+                      description: Unknown are the paths inside the value at which
+                        Git's is not known.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    value:
+                      description: JSON is the value itself.
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - path
+                  - source
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               hold:
                 description: Hold is written by the webhook.
                 properties:
@@ -776,6 +940,10 @@ spec:
                 - count
                 - lastTime
                 type: object
+              missed:
+                description: Missed tells that the object was seen without the write,
+                  once that should have been stored.
+                type: boolean
               outcome:
                 description: Outcome is empty while the write is only an attempt.
                 enum:
@@ -827,6 +995,92 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: set
+              seen:
+                description: Seen is written by the webhook.
+                properties:
+                  baselines:
+                    description: Baselines are those that the engine's writes have
+                      shown.
+                    items:
+                      description: |-
+                        Baseline is what Git declared for a field when an emergency first changed it.
+                        While Git still declares that, a sync may not undo the change.
+                      properties:
+                        digest:
+                          description: Digest stands in for a value that is too large
+                            to keep. That of a Secret's value is keyed.
+                          type: string
+                        drifted:
+                          description: |-
+                            Drifted tells that the old live value did not come from Git. Otherwise it
+                            is what the API server and its webhooks made of Git's value.
+                          type: boolean
+                        path:
+                          description: Path locates the field, or the outermost thing
+                            around it that Git lacked.
+                          type: string
+                        source:
+                          description: 'Source is how it became known: Live, LastApplied,
+                            FirstSync, Rendered or CaughtUp. With Unknown there is
+                            no value.'
+                          type: string
+                        unknown:
+                          description: Unknown are the paths inside the value at which
+                            Git's is not known.
+                          items:
+                            type: string
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        value:
+                          description: JSON is the value itself.
+                          x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - path
+                      - source
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  currentName:
+                    description: CurrentName is the name that the object has now,
+                      if it is generated and its hash has changed.
+                    type: string
+                  deleted:
+                    description: Deleted is the object as it was then. A Secret, or
+                      a large object, is not kept.
+                    x-kubernetes-preserve-unknown-fields: true
+                  deletedBy:
+                    description: DeletedBy is the engine that has deleted the object,
+                      until it creates it again.
+                    type: string
+                  live:
+                    description: Live tells that the change has been seen in the live
+                      object.
+                    type: boolean
+                  losses:
+                    description: Losses are the fields whose fix was not live after
+                      the latest write.
+                    items:
+                      description: Loss is a field whose fix the webhook has seen
+                        go.
+                      properties:
+                        cause:
+                          description: Cause is GitChanged, Tied, NotCarried, Undone
+                            or Replaced.
+                          type: string
+                        detail:
+                          description: Detail says, for Tied, which rule the mixture
+                            would have broken.
+                          type: string
+                        path:
+                          description: Path locates the field. It is empty for the
+                            creation or the deletion of the object.
+                          type: string
+                      required:
+                      - cause
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               settlement:
                 description: Settlement is set once nothing of the change is owed.
                 properties:

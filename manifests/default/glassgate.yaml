@@ -37,6 +37,16 @@ metadata:
     app.kubernetes.io/name: glassgate
     app.kubernetes.io/component: webhook
 ---
+# Source: glassgate/templates/webhook-key.yaml
+apiVersion: v1
+kind: Secret
+metadata:
+  name: glassgate-digest-key
+  namespace: glassgate-system
+  labels:
+    app.kubernetes.io/name: glassgate
+    app.kubernetes.io/component: webhook
+---
 # Source: glassgate/templates/webhook-settings.yaml
 apiVersion: v1
 kind: ConfigMap
@@ -172,14 +182,21 @@ rules:
   - apiGroups: [glassgate.dev]
     resources: [emergencies, emergencychanges]
     verbs: [get, list, create]
-  # To count holds.
+  # To count holds, and note what engines' writes show of a change.
   - apiGroups: [glassgate.dev]
     resources: [emergencychanges/status]
     verbs: [patch]
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
-  # To learn which field `kubectl scale` changes in a custom resource.
+  # To learn whether the replicas that `kubectl scale` replaces were Git's.
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [replicationcontrollers]
+    verbs: [get]
+  # To learn a custom resource's defaults, list keys and rules, and which field `kubectl scale` changes.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [get]
@@ -238,6 +255,21 @@ rules:
     resourceNames: [glassgate-controller]
     verbs: [get, update]
 ---
+# Source: glassgate/templates/webhook-key.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: glassgate-digest-key
+  namespace: glassgate-system
+  labels:
+    app.kubernetes.io/name: glassgate
+    app.kubernetes.io/component: webhook
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [glassgate-digest-key]
+    verbs: [get, update]
+---
 # Source: glassgate/templates/controller-rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -250,6 +282,19 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: glassgate-controller-leader}
 subjects:
   - {kind: ServiceAccount, name: glassgate-controller, namespace: glassgate-system}
+---
+# Source: glassgate/templates/webhook-key.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: glassgate-digest-key
+  namespace: glassgate-system
+  labels:
+    app.kubernetes.io/name: glassgate
+    app.kubernetes.io/component: webhook
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: glassgate-digest-key}
+subjects:
+  - {kind: ServiceAccount, name: glassgate-webhook, namespace: glassgate-system}
 ---
 # Source: glassgate/templates/webhook-deployment.yaml
 apiVersion: v1
@@ -556,7 +601,7 @@ webhooks:
       service: {name: glassgate-webhook, namespace: glassgate-system, path: /git-wins, port: 443}
     failurePolicy: Ignore
     rules:
-      - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*"], operations: [UPDATE], scope: Namespaced}
+      - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*"], operations: [CREATE, UPDATE], scope: Namespaced}
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, kube-node-lease, "glassgate-system"]}
@@ -577,7 +622,7 @@ webhooks:
       service: {name: glassgate-webhook, namespace: glassgate-system, path: /git-wins, port: 443}
     failurePolicy: Ignore
     rules:
-      - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*"], operations: [UPDATE], scope: Cluster}
+      - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*"], operations: [CREATE, UPDATE], scope: Cluster}
     namespaceSelector:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, kube-node-lease, "glassgate-system"]}

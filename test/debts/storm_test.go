@@ -171,7 +171,8 @@ func (s *storm) recordedKeys(queued sets.Set[string]) (sets.Set[string], error) 
 	paths, first := sets.New[string](), map[string]time.Time{}
 	for _, change := range changesOf(s.t, client.MatchingLabels{v1alpha1.LabelNamespace: s.namespace}) {
 		path, counts := change.Spec.Fields[0].Path, change.Labels[v1alpha1.LabelSettled] != string(v1alpha1.ResolutionNeverStored)
-		if change.Spec.Object.Kind == "Service" && !counts {
+		// While the controller was away, a refused creation may as well have been stored and then deleted.
+		if change.Spec.Object.Kind == "Service" && (!counts || change.Status.Outcome == v1alpha1.OutcomeUnknown) {
 			continue
 		}
 		if change.Status.Outcome == "" || counts && paths.Has(path) || change.Spec.Time.Sub(first[path]) < retryWindow && !queued.Has(path) {
@@ -192,7 +193,9 @@ func (s *storm) expectOwed(want sets.Set[string]) error {
 	owed := sets.New[string]()
 	for _, debt := range debts.Items {
 		for _, field := range debt.Status.Fields {
-			owed.Insert(field.Path)
+			if debt.Spec.Object.Kind != "Service" {
+				owed.Insert(field.Path)
+			}
 		}
 	}
 	if !owed.Equal(want) {

@@ -25,7 +25,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	os.Exit(harness.Main(m, harness.Options{NoControllerManager: true}, &env))
+	os.Exit(harness.Main(m, harness.Options{NoControllerManager: true, APIServerArgs: []string{"--allow-privileged"}}, &env))
 }
 
 func read(t *testing.T, name string) []byte {

@@ -43,6 +43,8 @@ func (s *sequence) catchUp() error {
 	err := s.syncWith(setting, f.steps[0])
 	if errors.Is(err, errSkipped) {
 		f.baseline, f.caughtUp = baseline, false
+	} else {
+		s.paidInPart = true
 	}
 	return err
 }
@@ -82,7 +84,8 @@ func (s *sequence) sync() error {
 	s.learnBaselines(got)
 	owed := len(s.fixes)
 	want := s.expect(unheld, got)
-	if owed > 0 && len(s.fixes) == 0 {
+	// A step that Git has caught up with counts for more than those that it has overruled.
+	if owed > 0 && len(s.fixes) == 0 && !s.paidInPart {
 		s.ending = v1alpha1.ResolutionSuperseded
 	}
 	if err := s.compare("the sync", got, want); err != nil {

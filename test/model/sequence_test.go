@@ -40,6 +40,8 @@ type sequence struct {
 	writes int
 	// lost is set once a fix is owed and no longer live.
 	lost bool
+	// paidInPart is set once Git has caught up with a step of a fix.
+	paidInPart bool
 	// ending is how the last fix ended, where the model knows that.
 	ending v1alpha1.Resolution
 

@@ -52,7 +52,9 @@ var allocated = map[string]map[string]func(any) bool{
 	},
 	"PersistentVolumeClaim": {
 		"metadata finalizers": oneOf("kubernetes.io/pvc-protection"), "spec volumeName": anything, "spec storageClassName": anything,
-		"spec dataSource": anything, "spec dataSourceRef": anything, // Each is copied from the other.
+		// Each of these two is copied from the other.
+		"spec dataSource apiGroup": anything, "spec dataSource kind": anything, "spec dataSource name": anything,
+		"spec dataSourceRef apiGroup": anything, "spec dataSourceRef kind": anything, "spec dataSourceRef name": anything,
 		"metadata annotations pv.kubernetes.io/bind-completed":               anything,
 		"metadata annotations pv.kubernetes.io/bound-by-controller":          anything,
 		"metadata annotations volume.kubernetes.io/selected-node":            anything,

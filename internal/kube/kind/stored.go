@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -71,12 +72,19 @@ func clone(value any) any {
 	return decoded
 }
 
+// unroundedOverhead is a RuntimeClass's overhead, the one list of resources that is not rounded.
+type unroundedOverhead struct {
+	PodFixed map[string]resource.Quantity `json:"podFixed,omitempty"`
+}
+
 // store returns a value as it comes back from a Go type. It works in place, and
 // leaves alone a value that does not fit the type.
 func store(value any, t reflect.Type) any {
 	switch t {
 	case reflect.TypeFor[resource.Quantity]():
 		return respell(value, resource.Nano)
+	case reflect.TypeFor[nodev1.Overhead]():
+		return store(value, reflect.TypeFor[unroundedOverhead]())
 	case reflect.TypeFor[apiextensionsv1.JSONSchemaPropsOrArray](), reflect.TypeFor[apiextensionsv1.JSONSchemaPropsOrBool]():
 		return store(value, reflect.TypeFor[apiextensionsv1.JSONSchemaProps]())
 	}

@@ -37,12 +37,18 @@ func (k *Kind) BrokenTies(ctx context.Context, object, old map[string]any) []str
 	return broken
 }
 
+// walkMaps gives the items of a list that has no key the path of that list.
 func walkMaps(path field.Path, value any, visit func(field.Path, map[string]any)) {
 	if fields, ok := value.(map[string]any); ok {
 		visit(path, fields)
 	}
+	keyless := itemsOf(value)
 	for step, inner := range field.Parts(path, value) {
+		keyless = nil
 		walkMaps(append(slices.Clip(path), step), inner, visit)
+	}
+	for _, item := range keyless {
+		walkMaps(path, item, visit)
 	}
 }
 
@@ -115,7 +121,9 @@ func exceeds(a, b any) bool {
 
 // objectTies are the rules of the kinds that have no spec.
 var objectTies = map[string]func(object map[string]any) []string{
-	"Secret": func(secret map[string]any) []string { return slices.Concat(secretTypeTies(secret), keyPairTies(secret)) },
+	"Secret": func(secret map[string]any) []string {
+		return slices.Concat(secretTypeTies(secret), keyPairTies(secret))
+	},
 	"ConfigMap": func(object map[string]any) (broken []string) {
 		for step := range field.Parts(field.Keys("data"), object["data"]) {
 			if field.In(object["binaryData"], field.Path{step}) != nil {

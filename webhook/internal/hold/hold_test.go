@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	jsonpatch "github.com/evanphx/json-patch/v5"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
@@ -57,7 +57,7 @@ func (s *story) write(states ...string) {
 		if s.live == nil {
 			spec.Operation = v1alpha1.OperationCreate
 		} else if after == nil {
-			spec.Operation = v1alpha1.OperationDelete
+			spec.Operation, spec.UID = v1alpha1.OperationDelete, uuid.NewUUID()
 		}
 		s.records, s.live = append(s.records, debt.Change{Spec: spec}), after
 	}
