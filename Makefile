@@ -25,7 +25,7 @@ e2e: build ## Run the tests with real Argo CD and Gitea
 	go test -tags $(TAGS),e2e -count=1 -parallel 6 -timeout 30m -v ./test/e2e
 	go test -tags $(TAGS),e2e -count=1 -timeout 20m -v -run GitOps ./hack/playground
 
-bench: build ## Measure speed and memory
+bench: build ## Measure speed and memory; BENCH=Webhook picks some
 	go test -tags $(TAGS) -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 60m ./test/bench
 
 lint: ## Run go vet, golangci-lint, regal and actionlint

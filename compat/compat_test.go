@@ -2,6 +2,8 @@ package compat
 
 import (
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -41,12 +43,27 @@ func TestAWaiverHoldsThroughItsLastDay(t *testing.T) {
 	}
 }
 
-func TestEmbeddedSecretsAreRedactedInACopy(t *testing.T) {
-	template := object(t, `{kind: Template, objects: [{apiVersion: v1, kind: Secret, stringData: {key: hunter2}}]}`)
-	redacted, _ := json.Marshal(withoutSecrets(template.Object))
-	original, _ := json.Marshal(template.Object)
-	if strings.Contains(string(redacted), "hunter2") || !strings.Contains(string(redacted), `"key"`) || !strings.Contains(string(original), "hunter2") {
-		t.Errorf("got %s from %s", redacted, original)
+func TestSensitiveFieldsAreHiddenFromTheRules(t *testing.T) {
+	folder := t.TempDir()
+	const rule = `# METADATA
+# title: Show
+# description: It shows each manifest.
+package glassgate.rules.show
+
+warn contains {"object": "all", "msg": json.marshal(input.manifests)}
+`
+	if err := os.WriteFile(filepath.Join(folder, "show.rego"), []byte(rule), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	rules, err := policies.Load(policies.Options{Paths: []string{folder}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	policy := Policy{Rules: rules, Config: Config{SensitiveFields: []SensitiveFields{{Kinds: []string{"Database"}, Fields: []string{"spec.password"}}}}}
+	database := object(t, "{kind: Database, metadata: {name: db}, spec: {password: hunter2, size: large}}")
+	report, err := Judge(t.Context(), &policies.Input{Manifests: []map[string]any{database.Object}}, policy)
+	if shown, _ := json.Marshal(report); err != nil || strings.Contains(string(shown), "hunter2") || !strings.Contains(string(shown), "large") {
+		t.Errorf("got %s, %v", shown, err)
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/glassgate/glassgate/compat/internal/predict"
 	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/kube/cluster"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/policies"
 )
 
@@ -72,7 +73,7 @@ func Gather(ctx context.Context, config *rest.Config, request Request) (*policie
 		input.CRDs = append(input.CRDs, g.crds[name].facts)
 	}
 	for _, it := range g.items {
-		input.Manifests = append(input.Manifests, withoutSecrets(it.object.Object))
+		input.Manifests = append(input.Manifests, field.Redactor{}.Redact(it.object.Object))
 		input.Resources = append(input.Resources, it.facts)
 	}
 	return input, err

@@ -7,8 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"sigs.k8s.io/yaml"
-
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/policies"
 )
@@ -33,6 +32,29 @@ type Config struct {
 	// Severities overrides the severity of every finding of a rule.
 	Severities map[string]policies.Severity `json:"severities,omitempty"`
 	Waivers    []Waiver                     `json:"waivers,omitempty"`
+	// SensitiveFields are hidden from the rules, as a Secret's values always are.
+	SensitiveFields []SensitiveFields `json:"sensitiveFields,omitempty"`
+}
+
+// SensitiveFields names some Fields of some Kinds, as the chart's value of that name does.
+type SensitiveFields = field.Selection
+
+func (c Config) redactor() (field.Redactor, error) {
+	return field.NewRedactor("sensitiveFields", c.SensitiveFields)
+}
+
+// Redact returns the facts as the rules see them. The argument is left alone.
+func (c Config) Redact(input *policies.Input) (*policies.Input, error) {
+	redactor, err := c.redactor()
+	if err != nil || len(c.SensitiveFields) == 0 {
+		return input, err
+	}
+	redacted := *input
+	redacted.Manifests = slices.Clone(input.Manifests)
+	for i, manifest := range input.Manifests {
+		redacted.Manifests[i] = redactor.Redact(manifest)
+	}
+	return &redacted, nil
 }
 
 // ReadConfig reads a Config from a YAML or JSON file.
@@ -42,8 +64,8 @@ func ReadConfig(path string) (Config, error) {
 	if err != nil {
 		return config, err
 	}
-	if err := yaml.UnmarshalStrict(content, &config); err != nil {
-		return config, fmt.Errorf("%s: expected a mapping with mode, severities or waivers: %w", path, err)
+	if err := text.UnmarshalYAML(content, &config); err != nil {
+		return config, fmt.Errorf("%s: expected a mapping with mode, severities, waivers or sensitiveFields: %w", path, err)
 	}
 	for i, waiver := range config.Waivers {
 		if _, err := waiver.end(); err != nil {
@@ -75,7 +97,8 @@ func (c Config) Validate(rules *policies.Set) error {
 			return fmt.Errorf("a waiver is set for %q, but there is no such rule", waiver.Rule)
 		}
 	}
-	return nil
+	_, err := c.redactor()
+	return err
 }
 
 func (p Policy) findings(ctx context.Context, input *policies.Input, now time.Time) ([]policies.Finding, error) {
@@ -93,6 +116,9 @@ func (p Policy) findings(ctx context.Context, input *policies.Input, now time.Ti
 		return nil, err
 	}
 	waivers = append(waivers, p.Waivers...)
+	if input, err = p.Redact(input); err != nil {
+		return nil, err
+	}
 	findings, err := p.Rules.Evaluate(ctx, input)
 	if err != nil {
 		return nil, err

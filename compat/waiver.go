@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/policies"
 )
 
@@ -77,10 +77,10 @@ func waive(finding *policies.Finding, waivers []Waiver, now time.Time) error {
 func annotatedWaivers(input *policies.Input) ([]Waiver, error) {
 	var all []Waiver
 	for _, manifest := range input.Manifests {
-		text, _, _ := unstructured.NestedString(manifest, "metadata", "annotations", AnnotationWaivers)
+		listed, _, _ := unstructured.NestedString(manifest, "metadata", "annotations", AnnotationWaivers)
 		id := referenceTo(&unstructured.Unstructured{Object: manifest}).ID()
 		var waivers []Waiver
-		if err := yaml.UnmarshalStrict([]byte(text), &waivers); err != nil {
+		if err := text.UnmarshalYAML([]byte(listed), &waivers); err != nil {
 			return nil, fmt.Errorf("%s: annotation %s must be a list of waivers: %w", id, AnnotationWaivers, err)
 		}
 		for _, waiver := range waivers {

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/webhook/internal/decide"
+	"github.com/glassgate/glassgate/webhook/internal/store"
 )
 
 // decision is what became of a person's write, in the audit line and the metrics.
@@ -49,6 +51,11 @@ func (c *call) answer() admissionv1.AdmissionResponse {
 		return c.pass()
 	}
 	decision, response := c.respond()
+	if c.shrunk && response.Allowed {
+		response.Warnings = append(response.Warnings, text.Line(fmt.Sprintf(
+			"This emergency has recorded over %d MiB of values for %s, so new records keep only digests. The fix is still held, but is lost if the object is recreated: write it back soon.",
+			store.ValueBudget>>20, c.write.Object)))
+	}
 	if c.request.DryRun {
 		decision = dryRun
 	} else {

@@ -11,8 +11,11 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/webhook/internal/decide"
 	"github.com/glassgate/glassgate/webhook/internal/hold"
@@ -31,13 +34,18 @@ func (w *webhook) hold(ctx context.Context, request *review.Request) admissionv1
 		return allow()
 	}
 	write := w.writeOf(request)
-	decision, likely, err := w.decideHold(ctx, request, write, false)
+	// Most writes of a sync change nothing, and so can undo nothing. They can still show what Git has.
+	changesNothing := write.Operation == v1alpha1.OperationUpdate && field.Equal(write.Before, write.After)
+	if changesNothing && !w.unsettled.Seen(write.Object) {
+		return allow()
+	}
+	decision, err := w.decideHold(ctx, request, write, false)
 	switch {
 	case err != nil:
-		return w.holdBlindly(write, likely, err)
+		return w.holdBlindly(write, !changesNothing && w.mayOwe(write), err)
 	case decision.Denied != nil:
-		return w.holdByDenial(ctx, write, decision.Denied)
-	case decision.Held == nil:
+		return w.holdByDenial(write, decision.Denied)
+	case decision.Held == nil && !decision.NeedsFinal:
 		return allow()
 	}
 	response := allow()
@@ -51,10 +59,28 @@ func (w *webhook) hold(ctx context.Context, request *review.Request) admissionv1
 			}
 		}
 		holds.WithLabelValues(holdKept).Inc()
-		response = allow(w.reportHold(ctx, write, latest, fmt.Sprintf("Kept %s of %s", listPaths(paths), write.Object), "changed"))
+		response = allow(w.reportHold(write, latest, fmt.Sprintf("Kept %s of %s", listPaths(paths), write.Object), "changed"))
 	}
-	response.Patch, response.PatchType = hold.Patch(write.After, decision.Held), new(admissionv1.PatchTypeJSONPatch)
+	held := write.After
+	if decision.Held != nil {
+		held = decision.Held
+	}
+	if decision.NeedsFinal {
+		held = markedForFinal(held)
+	}
+	response.Patch, response.PatchType = hold.Patch(write.After, held), new(admissionv1.PatchTypeJSONPatch)
 	return response
+}
+
+// finalMark makes the API server show a write to the validating entry too, so
+// that every other write of an engine's costs one call. It is put in
+// metadata.selfLink, which nothing reads and the API server never stores.
+const finalMark = "glassgate.dev/final"
+
+func markedForFinal(object map[string]any) map[string]any {
+	marked := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(object)}
+	marked.SetSelfLink(finalMark)
+	return marked.Object
 }
 
 // holdBlindly answers when the changes cannot be read. Only an object that is
@@ -70,13 +96,13 @@ func (w *webhook) holdBlindly(write *decide.Write, likely bool, err error) admis
 	return response
 }
 
-func (w *webhook) holdByDenial(ctx context.Context, write *decide.Write, change *v1alpha1.EmergencyChange) admissionv1.AdmissionResponse {
+func (w *webhook) holdByDenial(write *decide.Write, change *v1alpha1.EmergencyChange) admissionv1.AdmissionResponse {
 	did := "created"
 	if change.Spec.Operation == v1alpha1.OperationDelete {
 		did = "deleted"
 	}
 	holds.WithLabelValues(holdDenied).Inc()
-	message := w.reportHold(ctx, write, change, fmt.Sprintf("Kept %s %s", write.Object, did), did)
+	message := w.reportHold(write, change, fmt.Sprintf("Kept %s %s", write.Object, did), did)
 	discard := "kubectl glassgate discard " + text.Quote(write.Object.String())
 	if write.Object.Namespace != "" {
 		discard += " -n " + write.Object.Namespace
@@ -85,16 +111,12 @@ func (w *webhook) holdByDenial(ctx context.Context, write *decide.Write, change 
 }
 
 // reportHold counts a hold on the change, and makes its Event. It returns the Event's message.
-func (w *webhook) reportHold(ctx context.Context, write *decide.Write, change *v1alpha1.EmergencyChange, what, did string) string {
+func (w *webhook) reportHold(write *decide.Write, change *v1alpha1.EmergencyChange, what, did string) string {
 	message := text.Line(fmt.Sprintf("%s against %s: %s %s it in an emergency (%s).",
 		what, write.Person.Name, change.Spec.Person.Name, did, text.Shorten(change.Spec.Reason, 100)))
 	w.events.about(write, corev1.EventTypeNormal, reasonHeld, "%s", message)
 	w.log.Info("held", zap.Reflect("object", write.Object), zap.String("change", change.Name), zap.String("message", message))
-	go func() {
-		if err := w.unsettled.CountHold(context.WithoutCancel(ctx), change.Name); err != nil {
-			w.log.Warn("could not count a hold", zap.String("change", change.Name), zap.Error(err))
-		}
-	}()
+	w.notes.CountHold(change.Name)
 	return message
 }
 
@@ -105,7 +127,7 @@ func (w *webhook) announceGitWins(ctx context.Context, request *review.Request) 
 		return allow()
 	}
 	// Without the changes there is no Event, and the debt tells what happened.
-	decision, _, _ := w.decideHold(ctx, request, write, true)
+	decision, _ := w.decideHold(ctx, request, write, true)
 	if len(decision.Lost) > 0 {
 		holds.WithLabelValues(holdGitWins).Inc()
 	}

@@ -3,10 +3,6 @@ package webhook
 import (
 	"context"
 	"slices"
-	"time"
-
-	"go.uber.org/zap"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/debt"
@@ -17,107 +13,58 @@ import (
 	"github.com/glassgate/glassgate/webhook/internal/store"
 )
 
-const (
-	// holdTimeout ends the hold's reads and writes before the API server gives up on the call, and lets the write through.
-	holdTimeout = 9 * time.Second
-	notesAtOnce = 8
-)
-
-// decideHold reads the object's records, decides, and notes on them what the
-// write shows. After an error, likely tells whether there is a sign of any record.
-func (w *webhook) decideHold(ctx context.Context, request *review.Request, write *decide.Write, final bool) (decision hold.Decision, likely bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, holdTimeout)
+// decideHold reads the object's records, decides, and notes on them what the write shows.
+func (w *webhook) decideHold(ctx context.Context, request *review.Request, write *decide.Write, final bool) (decision hold.Decision, err error) {
+	ctx, cancel := context.WithDeadline(ctx, write.Time.Add(store.CallTimeout))
 	defer cancel()
-	records, likely, err := w.openChanges(ctx, write)
+	lookup, cancel := context.WithTimeout(ctx, store.LookupTimeout)
+	defer cancel()
+	records, err := w.openChanges(lookup, write)
 	if err != nil || len(records) == 0 {
-		return decision, likely, err
+		return decision, err
 	}
 	held := hold.Write{
 		Time: write.Time, Object: write.Object, Engine: write.Person.Name, Manager: request.FieldManager, Final: final,
-		Kind: w.kinds.of(ctx, request, write.Object.GroupVersionKind()), Sealer: w.key.Sealer(write.Object),
+		Kind: w.kinds.of(lookup, request, write.Object.GroupVersionKind()), Sealer: w.key.Sealer(w.settings.Redactor, write.Object),
 		Live: write.Before, LiveOwners: request.OldManaged.Owners(),
 		Incoming: write.After, IncomingOwners: request.Managed.Owners(),
 	}
 	if decision = hold.Decide(ctx, held, records); decision.NeedsHistory {
-		if records, err = w.withHistory(ctx, records); err != nil {
-			return hold.Decision{}, true, err
+		if records, err = w.withHistory(lookup, records); err != nil {
+			return hold.Decision{}, err
 		}
 		held.HasHistory = true
 		decision = hold.Decide(ctx, held, records)
 	}
-	w.note(ctx, records, decision.Changes)
-	return decision, true, nil
+	w.warner("could not note what a write has shown")(w.notes.Store(ctx, records, decision.Changes))
+	return decision, nil
 }
 
-// openChanges misses nothing that was recorded before the call, on any replica.
-// A change that the last survey lacks was made under an emergency that had not ended by then.
-func (w *webhook) openChanges(ctx context.Context, write *decide.Write) (changes []v1alpha1.EmergencyChange, likely bool, err error) {
-	object := write.Object
-	likely, asOf := w.unsettled.Known(object)
-	if !likely {
-		if likely, err = w.hadEmergency(ctx, object, asOf); !likely {
-			return nil, false, err
-		}
-	}
-	ctx, cancel := context.WithTimeout(ctx, store.LookupTimeout)
-	defer cancel()
-	changes, err = w.unsettled.Of(ctx, object)
-	if _, generated := gitops.Unhashed(object); generated {
+func (w *webhook) openChanges(ctx context.Context, write *decide.Write) ([]v1alpha1.EmergencyChange, error) {
+	changes, err := w.unsettled.Of(ctx, write.Object)
+	if _, generated := gitops.Unhashed(write.Object); generated {
 		marks := write.Current()
-		changes = hold.Lineage(object, gitops.MarkedBy(object, marks.GetLabels(), marks.GetAnnotations()), changes, true)
+		changes = hold.Lineage(write.Object, gitops.MarkedBy(write.Object, marks.GetLabels(), marks.GetAnnotations()), changes, true)
 	}
-	return changes, true, err
+	return changes, err
 }
 
-// hadEmergency tells whether an emergency can have permitted a change to an
-// object since some time. After an error it goes by those that it has seen before.
-func (w *webhook) hadEmergency(ctx context.Context, object v1alpha1.ObjectReference, since time.Time) (bool, error) {
-	ctx, cancel := context.WithTimeout(ctx, store.LookupTimeout)
-	defer cancel()
-	home := decide.Home(object, w.namespace)
-	emergencies, err := w.leases.List(ctx, home)
-	if err != nil {
-		emergencies = w.leases.Seen(home).Emergencies
+// mayOwe tells, with no call to the API server, whether there is any sign of a change to an object.
+func (w *webhook) mayOwe(write *decide.Write) bool {
+	_, generated := gitops.Unhashed(write.Object)
+	mayHaveChangedIt := func(emergency v1alpha1.Emergency) bool {
+		return (generated || emergency.Covers(write.Object)) && emergency.IsOpen(write.Time.Add(-decide.RecreateGrace))
 	}
-	_, generated := gitops.Unhashed(object)
-	return slices.ContainsFunc(emergencies, func(emergency v1alpha1.Emergency) bool {
-		return (generated || emergency.Covers(object)) && emergency.End().Add(decide.RecreateGrace).After(since)
-	}), err
+	return w.unsettled.Seen(write.Object) || slices.ContainsFunc(w.leases.Seen(decide.Home(write.Object, w.namespace)), mayHaveChangedIt)
 }
 
 // withHistory adds the settled records to an object's open ones.
 func (w *webhook) withHistory(ctx context.Context, open []v1alpha1.EmergencyChange) ([]v1alpha1.EmergencyChange, error) {
-	ctx, cancel := context.WithTimeout(ctx, store.LookupTimeout)
-	defer cancel()
-	all, err := w.changes.History(ctx, debt.Subject(&open[0].Spec))
-	if err != nil {
-		return nil, err
+	settled, err := w.changes.Settled(ctx, debt.Subject(&open[0].Spec))
+	isSettled := map[string]bool{}
+	for i := range settled {
+		isSettled[settled[i].Name] = true
 	}
-	stored := map[string]bool{}
-	for i := range all {
-		stored[all[i].Name] = true
-	}
-	queued := slices.DeleteFunc(open, func(change v1alpha1.EmergencyChange) bool { return stored[change.Name] })
-	return append(all, queued...), nil
-}
-
-// note stores what has been seen before the write goes on, so that the next
-// write finds it on any replica. The newest records matter most.
-func (w *webhook) note(ctx context.Context, stored []v1alpha1.EmergencyChange, seen []*debt.Change) {
-	ctx, cancel := context.WithTimeout(ctx, store.RecordTimeout)
-	defer cancel()
-	byName := map[string]*debt.Change{}
-	for i := range stored {
-		byName[stored[i].Name] = &stored[i]
-	}
-	var group errgroup.Group
-	group.SetLimit(notesAtOnce)
-	for _, change := range slices.Backward(seen) {
-		if change.Labels[v1alpha1.LabelSettled] == "" {
-			group.Go(func() error { return w.unsettled.Note(ctx, byName[change.Name], change) })
-		}
-	}
-	if err := group.Wait(); err != nil {
-		w.log.Warn("could not note what a write has shown", zap.Error(err))
-	}
+	stillOpen := slices.DeleteFunc(slices.Clone(open), func(change v1alpha1.EmergencyChange) bool { return isSettled[change.Name] })
+	return append(settled, stillOpen...), err
 }

@@ -4,8 +4,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
-
-	"github.com/glassgate/glassgate/webhook/internal/store"
 )
 
 // What became of a record.
@@ -40,7 +38,15 @@ var (
 	}, "result", holdKept, holdDenied, holdGitWins, holdFailed)
 	badReviews = registered.NewCounter(prometheus.CounterOpts{
 		Name: "glassgate_webhook_bad_reviews_total",
-		Help: "Calls that were refused as malformed or too large.",
+		Help: "Calls that were refused as malformed, too large or too deep.",
+	})
+	uncheckedCalls = registered.NewCounter(prometheus.CounterOpts{
+		Name: "glassgate_webhook_unchecked_calls_total",
+		Help: "Calls without the secret, which got a bare answer. Unless failClosed is set, the API server makes none.",
+	})
+	shrunkRecords = registered.NewCounter(prometheus.CounterOpts{
+		Name: "glassgate_webhook_records_over_budget_total",
+		Help: "Changes that keep digests in place of values, because their object has used up its budget in the emergency.",
 	})
 	requestDuration = registered.NewHistogramVec(prometheus.HistogramOpts{
 		Name:    "glassgate_webhook_request_duration_seconds",
@@ -58,9 +64,20 @@ func counters[T ~string](options prometheus.CounterOpts, label string, values ..
 	return vector
 }
 
-func watchQueue(queue *store.Queue) {
+func (w *webhook) addGauges() {
 	registered.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "glassgate_webhook_queued_records",
 		Help: "Records that wait in memory to be stored.",
-	}, func() float64 { return float64(queue.Len()) })
+	}, func() float64 { return float64(w.queue.Len()) })
+	registered.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "glassgate_webhook_callers_checked",
+		Help: "1 if both webhook configurations carry the secret that callers are checked by, and otherwise 0.",
+	}, func() float64 {
+		if w.checksCallers() {
+			return 1
+		}
+		return 0
+	})
 }
+
+func (w *webhook) checksCallers() bool { return w.validating.IsOn() && w.mutating.IsOn() }

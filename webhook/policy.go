@@ -114,23 +114,29 @@ func policyInput(under *v1alpha1.Emergency, write *decide.Write, fields []v1alph
 	}
 }
 
-// limitEmergency applies the policy to an emergency that a person creates, as the
-// plugin does, or that the CRD guard creates in their name.
-func (w *webhook) limitEmergency(ctx context.Context, request *review.Request) admissionv1.AdmissionResponse {
+// admitEmergency is for an emergency that the webhook does not store itself. The
+// policy applies to one that a person creates, as the plugin does, or that the CRD guard creates in their name.
+func (w *webhook) admitEmergency(ctx context.Context, request *review.Request) admissionv1.AdmissionResponse {
 	var emergency v1alpha1.Emergency
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(request.Object, &emergency); err != nil {
 		return forbid(text.Line("this is not an Emergency: " + err.Error()))
 	}
-	person := request.User
-	if person.Name == "system:serviceaccount:"+w.namespace+":glassgate-guard" {
+	person, byGuard := request.User, request.User.Name == "system:serviceaccount:"+w.namespace+":glassgate-guard"
+	if byGuard {
 		person = emergency.Spec.Person
 	}
 	c := &call{webhook: w, request: request, mode: enforce, write: &decide.Write{
 		Time: w.now(), Person: person, Object: emergency.Spec.Object, Operation: v1alpha1.OperationUpdate,
 	}}
-	// An error does not refuse it: the policy is asked again about each write.
-	if c.verdict.Denial, _ = w.policy.check(ctx, &emergency, c.write, nil); c.verdict.Denial == nil {
-		return allow()
+	if byGuard || w.settings.Identities.IsPerson(person) {
+		// An error does not refuse it: the policy is asked again about each write.
+		c.verdict.Denial, _ = w.policy.check(ctx, &emergency, c.write, nil)
 	}
-	return c.answer()
+	if c.verdict.Denial != nil {
+		return c.answer()
+	}
+	if !request.DryRun {
+		w.leases.Expect(ctx, &emergency)
+	}
+	return allow()
 }

@@ -25,7 +25,7 @@ func (c *call) describe(ctx context.Context) v1alpha1.EmergencyChangeSpec {
 	defer cancel()
 	write := c.write
 	found := debt.Found{
-		Kind: c.kinds.of(ctx, c.request, write.Object.GroupVersionKind()), Sealer: c.key.Sealer(write.Object),
+		Kind: c.kinds.of(ctx, c.request, write.Object.GroupVersionKind()), Sealer: c.key.Sealer(c.settings.Redactor, write.Object),
 		Object: write.Before, Owners: c.request.OldManaged.Owners(),
 	}
 	spec := write.Change(c.recordedFields(found.Kind), c.verdict.Under)
@@ -46,18 +46,26 @@ func (c *call) describe(ctx context.Context) v1alpha1.EmergencyChangeSpec {
 	return spec
 }
 
+func (c *call) keepToBudget(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, describeTimeout)
+	defer cancel()
+	if c.shrunk = c.budget.Fit(ctx, &c.change.Spec); c.shrunk {
+		shrunkRecords.Inc()
+	}
+}
+
 // recordedFields are the call's fields, with list items named as the schema
 // tells them apart. Exemptions have been matched before, with no schema to read.
 func (c *call) recordedFields(k *kind.Kind) []v1alpha1.FieldChange {
 	fields, before := slices.Clone(c.fields), c.write.Before
-	if c.write.Operation != v1alpha1.OperationUpdate || !k.HasSchema() || field.IsSecret(before) {
+	if c.write.Operation != v1alpha1.OperationUpdate || !k.HasSchema() || debt.RedactedPaths(fields) != nil {
 		return fields
 	}
 	after := runtime.DeepCopyJSON(before)
 	if field.Apply(after, fields...) != nil {
 		return fields // Some are too large to keep.
 	}
-	return field.DiffWithin(k.ListKeys, before, after, field.RecordLimit)
+	return c.settings.Redactor.Diff(k.ListKeys, before, after, field.RecordLimit)
 }
 
 // firstName is that under which a generated object has a debt already, if its hash has changed since.

@@ -7,22 +7,22 @@ package webhook
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"net/http"
 	"sync"
 	"time"
 
 	"go.uber.org/zap"
-	admissionv1 "k8s.io/api/admission/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 
+	"github.com/glassgate/glassgate/internal/admission/callers"
 	"github.com/glassgate/glassgate/internal/admission/serve"
 	"github.com/glassgate/glassgate/internal/admission/settings"
-	"github.com/glassgate/glassgate/webhook/internal/review"
+	kubecluster "github.com/glassgate/glassgate/internal/kube/cluster"
 	"github.com/glassgate/glassgate/webhook/internal/store"
 )
 
@@ -57,13 +57,12 @@ func Run(ctx context.Context, options Options, log *zap.Logger) error {
 	if err != nil {
 		return fmt.Errorf("finding the cluster: %w", err)
 	}
-	if err := w.connect(cluster); err != nil {
+	if err := w.connect(ctx, cluster); err != nil {
 		return err
 	}
-	if err := w.awaitAccess(ctx); err != nil {
+	if err := w.load(ctx); err != nil {
 		return err
 	}
-	w.keyFailed(w.key.Load(ctx))
 	defer w.startBackground(context.WithoutCancel(ctx))()
 	return server.Run(ctx, w.routes())
 }
@@ -76,53 +75,101 @@ type webhook struct {
 	log       *zap.Logger
 	now       func() time.Time
 
+	// validating and mutating check the callers of the two configurations.
+	validating, mutating *callers.Check
+
 	queue     *store.Queue
+	head      *store.Head
 	leases    *store.Leases
 	changes   *store.Changes
 	unsettled *store.Unsettled
+	notes     *store.Notes
+	budget    *store.Budget
 	key       *store.Key
 	kinds     *kinds
 	scales    *scales
 	events    *events
 }
 
-func (w *webhook) connect(cluster *rest.Config) error {
+func (w *webhook) connect(ctx context.Context, cluster *rest.Config) error {
 	// A client-side limit would turn a burst of writes into timeouts.
 	cluster.QPS = -1
 	c, err := store.NewClient(cluster)
 	if err != nil {
 		return err
 	}
+	streams, err := kubecluster.New(cluster)
+	if err != nil {
+		return err
+	}
 	w.queue = store.NewQueue(w.dropped)
-	w.leases = store.NewLeases(c, w.queue, w.now)
-	w.changes = store.NewChanges(c, w.queue)
-	w.unsettled = store.NewUnsettled(c, w.queue, w.now)
+	w.head = store.NewHead(c, w.namespace, w.now)
+	w.leases = store.NewLeases(c, w.queue, w.head, w.now)
+	w.unsettled = store.NewUnsettled(c, streams, w.queue, w.head, w.now)
+	w.changes = store.NewChanges(w.unsettled)
+	w.notes = store.NewNotes(c, w.head, w.now)
+	w.budget = store.NewBudget(w.changes)
 	w.key = store.NewKey(c, w.namespace)
 	w.kinds = newKinds(c)
 	if w.scales, err = newScales(cluster, c); err != nil {
+		return err
+	}
+	if w.validating, err = w.checkCallers(ctx, cluster, callers.Validating); err != nil {
+		return err
+	}
+	if w.mutating, err = w.checkCallers(ctx, cluster, callers.Mutating); err != nil {
 		return err
 	}
 	w.events, err = newEvents(cluster)
 	return err
 }
 
-// awaitAccess keeps a replica that cannot read from becoming ready: it would fail
-// open on every call. In a new installation the role and the CRDs may take a moment.
-func (w *webhook) awaitAccess(ctx context.Context) error {
+func (w *webhook) checkCallers(ctx context.Context, cluster *rest.Config, resource string) (*callers.Check, error) {
+	return callers.New(ctx, cluster, callers.Options{Resource: resource, Name: "glassgate", Namespace: w.namespace, Deployment: "glassgate-webhook"}, w.log)
+}
+
+// load keeps a replica that cannot read from becoming ready: it would fail open
+// on every call. In a new installation the role and the CRDs may take a moment.
+func (w *webhook) load(ctx context.Context) error {
 	tooSoon := func(err error) bool { return apierrors.IsForbidden(err) || apierrors.IsNotFound(err) }
-	return retry.OnError(wait.Backoff{Duration: 250 * time.Millisecond, Steps: 40}, tooSoon, func() error { return w.unsettled.Survey(ctx) })
+	var headErr error
+	err := retry.OnError(wait.Backoff{Duration: 250 * time.Millisecond, Steps: 40}, tooSoon, func() error {
+		// The mirrors are read after it, so that they start past its marks.
+		headErr = w.head.Load(ctx)
+		return errors.Join(w.unsettled.Load(ctx), w.leases.Load(ctx))
+	})
+	w.warner(withoutHead)(headErr)
+	w.warner(withoutKey)(w.key.Load(ctx))
+	return err
+}
+
+const (
+	withoutHead = "without the head, every lookup lists the records"
+	withoutKey  = "without its digest key, the hold keeps a Secret's fix against new values in Git too"
+)
+
+// warner logs an error, if there is one, with what follows from it.
+func (w *webhook) warner(message string) func(error) {
+	return func(err error) {
+		if err != nil {
+			w.log.Warn(message, zap.Error(err))
+		}
+	}
 }
 
 // startBackground starts the work between calls. Stopping it empties the queue.
 func (w *webhook) startBackground(ctx context.Context) (stop func()) {
-	watchQueue(w.queue)
+	w.addGauges()
 	running, cancel := context.WithCancel(ctx)
 	var work sync.WaitGroup
 	work.Go(func() { w.queue.Run(running) })
-	work.Go(func() { w.key.Run(running, w.keyFailed) })
-	work.Go(func() {
-		w.unsettled.Run(running, func(err error) { w.log.Warn("the survey of open changes failed", zap.Error(err)) })
-	})
+	work.Go(func() { w.validating.Run(running) })
+	work.Go(func() { w.mutating.Run(running) })
+	work.Go(func() { w.key.Run(running, w.warner(withoutKey)) })
+	work.Go(func() { w.head.Run(running, w.warner(withoutHead)) })
+	work.Go(func() { w.leases.Run(running, w.warner("could not follow the emergencies")) })
+	work.Go(func() { w.unsettled.Run(running, w.warner("could not follow the open changes")) })
+	work.Go(func() { w.notes.Run(running, w.warner("could not count a hold")) })
 	return func() {
 		cancel()
 		work.Wait()
@@ -130,41 +177,4 @@ func (w *webhook) startBackground(ctx context.Context) (stop func()) {
 		defer cancel()
 		w.queue.Drain(draining)
 	}
-}
-
-func (w *webhook) keyFailed(err error) {
-	if err != nil {
-		w.log.Warn("without its digest key, the hold keeps a Secret's fix against new values in Git too", zap.Error(err))
-	}
-}
-
-// routes has a path for each entry of the webhook configurations. The API server
-// has matched the namespace's label to choose one, so the webhook need not know it.
-func (w *webhook) routes() http.Handler {
-	mux := http.NewServeMux()
-	for name, answer := range map[string]func(context.Context, *review.Request) admissionv1.AdmissionResponse{
-		"enforce":   w.guardIn(enforce),
-		"warn":      w.guardIn(warn),
-		"labelled":  w.guardLabelled,
-		"emergency": w.limitEmergency,
-		"hold":      w.hold,
-		"git-wins":  w.announceGitWins,
-	} {
-		duration := requestDuration.WithLabelValues(name)
-		mux.Handle("POST /"+name, serve.Webhook[review.Request]{
-			Decode: review.Decode,
-			Answer: func(ctx context.Context, request *review.Request) admissionv1.AdmissionResponse {
-				start := time.Now()
-				response := answer(ctx, request)
-				response.UID = request.UID
-				duration.Observe(time.Since(start).Seconds())
-				return response
-			},
-			Refused: func(err error) {
-				badReviews.Inc()
-				w.log.Warn("refused a call", zap.Error(err))
-			},
-		})
-	}
-	return mux
 }

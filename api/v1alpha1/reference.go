@@ -3,6 +3,7 @@ package v1alpha1
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -96,6 +97,15 @@ type Person struct {
 	// Extra is whatever else the authenticator said of the user.
 	// +optional
 	Extra map[string][]string `json:"extra,omitempty"`
+}
+
+// generatedSession ends the user name of an assumed role on EKS, if the AWS SDK has named the session.
+var generatedSession = regexp.MustCompile(`(aws-go-sdk|aws-sdk-js|botocore-session)-[0-9]+$`)
+
+// Is tells whether two requests came from the same user. A session name that
+// was generated does not count, because each command can get a new one.
+func (p Person) Is(other Person) bool {
+	return p.Name == other.Name || generatedSession.ReplaceAllString(p.Name, "*") == generatedSession.ReplaceAllString(other.Name, "*")
 }
 
 // ApplicationReference names an Argo CD Application.

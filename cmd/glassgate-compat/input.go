@@ -21,6 +21,7 @@ func init() { commands = append(commands, inputCommand) }
 func inputCommand() *cobra.Command {
 	var sync syncFlags
 	var schema bool
+	var configFile string
 	cmd := &cobra.Command{
 		Use:   "input -f FILE|DIR|-",
 		Short: "Print the facts that rules see, for check --input to replay",
@@ -29,6 +30,13 @@ func inputCommand() *cobra.Command {
 			if schema {
 				_, err := cmd.OutOrStdout().Write(policies.InputSchema())
 				return err
+			}
+			var settings compat.Config
+			var err error
+			if configFile != "" {
+				if settings, err = compat.ReadConfig(configFile); err != nil {
+					return err
+				}
 			}
 			config, request, err := sync.read(cmd)
 			if err != nil {
@@ -40,12 +48,16 @@ func inputCommand() *cobra.Command {
 			if done(); err != nil {
 				return err
 			}
+			if input, err = settings.Redact(input); err != nil {
+				return err
+			}
 			encoder := json.NewEncoder(cmd.OutOrStdout())
 			encoder.SetIndent("", "  ")
 			return encoder.Encode(input)
 		},
 	}
 	sync.add(cmd.Flags())
+	cmd.Flags().StringVar(&configFile, "config", "", "check's file of settings, whose sensitiveFields are hidden here too")
 	cmd.Flags().BoolVar(&schema, "schema", false, "print the input's JSON Schema instead")
 	return cmd
 }

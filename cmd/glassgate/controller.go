@@ -14,6 +14,7 @@ import (
 	ctrlzap "sigs.k8s.io/controller-runtime/pkg/log/zap"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/glassgate/glassgate/internal/admission/settings"
 	"github.com/glassgate/glassgate/internal/controller"
 	"github.com/glassgate/glassgate/internal/controller/notify"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
@@ -32,6 +33,7 @@ type controllerFlags struct {
 	options                     controller.Options
 	argo                        argocd.Config
 	notifyURLFile, notifyFormat string
+	settingsFile                string
 }
 
 func controllerCommand() *cobra.Command {
@@ -55,6 +57,7 @@ The cluster is that of KUBECONFIG, or else the one that the controller runs in.`
 	flags.StringVar(&f.argo.TokenFile, "argocd-token-file", "", "A file with an Argo CD API token")
 	flags.StringVar(&f.argo.CAFile, "argocd-ca-file", "", "A file with the CA of Argo CD's certificate")
 	flags.StringSliceVar(&f.options.Cluster, "argocd-cluster", []string{"https://kubernetes.default.svc"}, "This cluster among Argo CD's destinations: its server URL, its name, or both with a comma between")
+	flags.StringVar(&f.settingsFile, "settings", "", "The webhook's settings, which name the sensitive fields")
 	flags.StringVar(&f.notifyURLFile, "notify-url-file", "", "A file with the URL that notifications are posted to")
 	flags.StringVar(&f.notifyFormat, "notify-format", "json", "The format of notifications: json or slack")
 	for _, part := range controllerParts {
@@ -102,6 +105,13 @@ func (f controllerFlags) resolve() (options controller.Options, err error) {
 		return options, errors.New("--argocd-url and --argocd-token-file need each other")
 	case f.argo.URL != "" && len(options.Cluster) == 0:
 		return options, errors.New("--argocd-cluster is empty")
+	}
+	if f.settingsFile != "" {
+		loaded, err := settings.Load(f.settingsFile)
+		if err != nil {
+			return options, err
+		}
+		options.Redactor = loaded.Redactor
 	}
 	if f.argo.URL != "" {
 		client, err := argocd.New(f.argo)

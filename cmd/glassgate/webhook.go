@@ -16,6 +16,7 @@ func webhookCommand() *cobra.Command {
 		Short: "Deny people's direct edits, record emergencies, and hold them against GitOps controllers",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			keepMemorySmall()
 			return webhook.Run(cmd.Context(), options, serve.NewLogger(cmd.ErrOrStderr()))
 		},
 	}

@@ -27,13 +27,15 @@ var (
 // but those given.
 var constraints = func() map[string]schema {
 	all := map[string]schema{
-		"image.repository":     {"pattern": `^[^\s@]*[^\s@/]$`},
-		"image.pullPolicy":     oneOf("Always", "IfNotPresent", "Never"),
-		"exemptions":           {"items": closed(schema{"users": texts, "groups": texts, "kinds": texts, "fields": texts})},
-		"debts.deadline":       duration,
-		"debts.retention":      duration,
-		"argocd.url":           {"pattern": `^(https?://\S+)?$`},
-		"notifications.format": oneOf("json", "slack"),
+		"image.repository":           {"pattern": `^[^\s@]*[^\s@/]$`},
+		"image.pullPolicy":           oneOf("Always", "IfNotPresent", "Never"),
+		"exemptions":                 {"items": closed(schema{"users": texts, "groups": texts, "kinds": texts, "fields": texts})},
+		"sensitiveFields":            {"items": closed(schema{"kinds": texts, "fields": texts}, "fields")},
+		"callers.networkPolicy.from": {"items": schema{"type": "object"}},
+		"debts.deadline":             duration,
+		"debts.retention":            duration,
+		"argocd.url":                 {"pattern": `^(https?://\S+)?$`},
+		"notifications.format":       oneOf("json", "slack"),
 		"writeBack.repositories": {"items": closed(schema{
 			"url": text, "forge": text, "apiURL": text, "secret": text,
 		}, "url", "secret")},

@@ -41,7 +41,7 @@ func newWorld(ctx context.Context, gitOps bool, namespace string) (*world, error
 	if gitOps {
 		w.namespace, deploy = "demo", w.deployFromGit
 	}
-	for _, step := range []func(context.Context) error{w.addIdentities, w.addNamespace, deploy} {
+	for _, step := range []func(context.Context) error{w.addIdentities, w.addNamespace, deploy, env.AwaitCallerCheck} {
 		if err := step(ctx); err != nil {
 			env.Stop()
 			return nil, err

@@ -27,6 +27,7 @@ import (
 	"github.com/glassgate/glassgate/internal/controller/notify"
 	"github.com/glassgate/glassgate/internal/controller/retention"
 	"github.com/glassgate/glassgate/internal/gitops"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 const controllerName = "glassgate-controller"
@@ -48,6 +49,8 @@ type Options struct {
 	Cluster []string
 	// Notifier is nil where nobody is to be told.
 	Notifier *notify.Notifier
+	// Redactor says which of Git's values a debt may not show.
+	Redactor field.Redactor
 	// Now is the clock.
 	Now func() time.Time
 }
@@ -83,7 +86,7 @@ func NewManager(ctx context.Context, config *rest.Config, options Options) (mana
 	err = errors.Join(
 		debts.Add(ctx, mgr, debts.Options{
 			Name: controllerName, Namespace: options.Namespace, Deadline: options.Deadline, Retention: options.Retention,
-			Engine: options.Engine, Cluster: options.Cluster, Now: options.Now,
+			Engine: options.Engine, Cluster: options.Cluster, Redactor: options.Redactor, Now: options.Now,
 		}),
 		retention.Add(mgr, options.Retention, options.Now),
 		mgr.Add(census{mgr.GetCache(), options.Now}),

@@ -13,6 +13,7 @@ import (
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/controller/debts"
 	"github.com/glassgate/glassgate/internal/controller/notify"
+	"github.com/glassgate/glassgate/internal/controller/retention"
 	"github.com/glassgate/glassgate/internal/controller/settle"
 )
 
@@ -38,7 +39,7 @@ type census struct {
 // Start publishes the metrics. It runs only on the leader, so that a sum over
 // replicas counts each debt once.
 func (c census) Start(ctx context.Context) error {
-	for _, collector := range []prometheus.Collector{c, debts.SettledTotal, notify.PostsTotal} {
+	for _, collector := range []prometheus.Collector{c, debts.SettledTotal, notify.PostsTotal, retention.LogSize} {
 		if err := metrics.Registry.Register(collector); err != nil {
 			return fmt.Errorf("registering metrics: %w", err)
 		}

@@ -112,32 +112,56 @@ type trail struct {
 }
 
 func (l Ledger) follow(path string, value any, own []*Change) *trail {
-	t, history := &trail{path: parse(path), value: value}, l.history
-	if len(own) > 0 {
-		history = history[:slices.Index(history, own[len(own)-1])+1]
-	}
+	t, end := &trail{path: parse(path), value: value}, len(l.history)
 	isOwn := map[*Change]bool{}
 	for _, change := range own {
 		isOwn[change] = endOf(change, path) == ""
+		if position, isFolded := l.positions[change]; isFolded {
+			end = position + 1
+		} else {
+			end = 0
+		}
 	}
-	for _, change := range slices.Backward(history) {
-		scope := path
-		if IsUnknown(t.recorded) {
-			// An earlier write to another part of it may be why the person owned it.
-			scope = t.recorded.Path
-		}
-		if !WasOwed(change) || GaveWay(change) {
-			continue
-		}
-		if touches(change, scope) {
+	scope := path
+	for left := l.about(scope, own, end); len(left) > 0; {
+		position := left[len(left)-1]
+		change := l.history[position]
+		left = left[:len(left)-1]
+		switch {
+		case !WasOwed(change) || GaveWay(change):
+		case touches(change, scope):
 			if !t.stepBack(change, isOwn[change]) {
-				break
+				return t
 			}
-		} else if isOwn[change] {
+		case isOwn[change]:
 			t.takeNotes(change)
+		}
+		if next := t.scope(path); next != scope {
+			scope, left = next, l.about(next, own, position)
 		}
 	}
 	return t
+}
+
+// scope is wider than the field while its baseline is unknown. An earlier write
+// to another part of what holds it may be why the person owned that.
+func (t *trail) scope(path string) string {
+	if IsUnknown(t.recorded) {
+		return t.recorded.Path
+	}
+	return path
+}
+
+// about lists, in order, the positions before end of the given changes and of those that touch a field.
+func (l Ledger) about(path string, changes []*Change, end int) []int {
+	positions := l.touched.overlapping(path)
+	for _, change := range changes {
+		if position, isFolded := l.positions[change]; isFolded {
+			positions = append(positions, position)
+		}
+	}
+	slices.Sort(positions)
+	return slices.DeleteFunc(slices.Compact(positions), func(position int) bool { return position >= end })
 }
 
 // stepBack takes in one more record, and tells whether older ones can add anything.
@@ -275,19 +299,20 @@ func narrowTo(note v1alpha1.Baseline, path field.Path) (*v1alpha1.Baseline, bool
 	return &note, true
 }
 
-// Baseline is what the manifest declares for a field, as a note for a record.
+// Baseline is what the manifest declares for a field, as a note for a record. A sensitive value that is not sealed is unknown.
 func (m Manifest) Baseline(path string, source v1alpha1.BaselineSource) v1alpha1.Baseline {
 	steps := parse(path)
-	return v1alpha1.Baseline{
-		Path: field.Lacking(m.object, steps).String(), Source: source,
-		Value: field.Store(field.In(m.object, steps), maxValue),
+	value := field.In(m.object, steps)
+	if value != nil && field.Known(value) && m.mask().Hides(steps) {
+		return unknownAt(steps)
 	}
+	return v1alpha1.Baseline{Path: field.Lacking(m.object, steps).String(), Source: source, Value: field.Store(value, maxValue)}
 }
 
-// Note adds a baseline to some notes, in place of any for the same field. If they are full, they stay as they are.
+// Note adds a known baseline to some notes, in place of any for the same field. If they are full, they stay as they are.
 func Note(notes []v1alpha1.Baseline, baseline v1alpha1.Baseline) []v1alpha1.Baseline {
 	added := replaceNote(slices.Clone(notes), baseline)
-	if sizeOf(added) > notesLimit {
+	if IsUnknown(&baseline) || sizeOf(added) > notesLimit {
 		return notes
 	}
 	return added

@@ -133,7 +133,7 @@ func accountsFor(rival, change *Change) bool {
 	if rival == change || !covers(rival, change) {
 		return false
 	}
-	isRepeat := IsStored(rival) && rival.Spec.Person.Name == change.Spec.Person.Name
+	isRepeat := IsStored(rival) && rival.Spec.Person.Is(change.Spec.Person)
 	return isRepeat || !covers(change, rival)
 }
 
@@ -238,7 +238,7 @@ func (r *rewind) traceFields(fields []v1alpha1.FieldChange) trace {
 	news, olds := 0, 0
 	for _, f := range fields {
 		switch value := field.At(r.object, f.Path); {
-		case value == nil && r.partial:
+		case value == nil && (r.partial || field.IsSealedAbove(r.object, parse(f.Path))):
 		case field.IsNew(f, value):
 			news++
 		case field.IsOld(f, value):

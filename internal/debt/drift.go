@@ -99,7 +99,7 @@ func (f Found) Baselines(changed []v1alpha1.FieldChange) []v1alpha1.Baseline {
 	return coarse
 }
 
-// RedactedPaths are those of the fields that hold a Secret's value.
+// RedactedPaths are those of the fields that hold a sensitive value.
 func RedactedPaths(fields []v1alpha1.FieldChange) (paths []string) {
 	for _, f := range fields {
 		if f.Redacted {
@@ -112,7 +112,7 @@ func RedactedPaths(fields []v1alpha1.FieldChange) (paths []string) {
 type driftFinder struct {
 	Found
 	isDeployer func(apply.Owner) bool
-	// live is the object, sealed if it is a Secret.
+	// live is the object, with its sensitive fields sealed.
 	live  map[string]any
 	notes []v1alpha1.Baseline
 }
@@ -154,7 +154,7 @@ func (d *driftFinder) byManifest(synced Manifest, path field.Path) {
 func (d *driftFinder) noteDeclared(synced Manifest, path field.Path) {
 	note := synced.Baseline(path.String(), v1alpha1.BaselineLastApplied)
 	removed := field.In(d.live, path) == nil && field.In(synced.object, path) != nil
-	note.Drifted = removed || d.onlyOthersOwn(path)
+	note.Drifted = note.Drifted || removed || d.onlyOthersOwn(path)
 	d.notes = replaceNote(d.notes, note)
 }
 

@@ -2,6 +2,7 @@ package debt
 
 import (
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -52,6 +53,8 @@ type Manifest struct {
 	complete bool
 	// otherVersion is set if the changes were made at another API version.
 	otherVersion bool
+	// mask tells which of its values may not be noted anywhere.
+	mask func() field.Mask
 }
 
 // Declared is a manifest as Git has it, or nil for none. The changes were made at the given API version.
@@ -64,12 +67,15 @@ func Declared(k *kind.Kind, manifest map[string]any, version string) Manifest {
 // Written is Declared for an object that has been through the API server, as in admission.
 func Written(k *kind.Kind, object map[string]any, version string) Manifest {
 	own := (&unstructured.Unstructured{Object: object}).GroupVersionKind().Version
-	return Manifest{kind: k, object: object, complete: true, otherVersion: version != "" && own != "" && own != version}
+	m := Manifest{kind: k, object: object, complete: true, otherVersion: version != "" && own != "" && own != version}
+	return m.Sealed(field.Sealer{})
 }
 
-// Sealed makes a Secret's values comparable with the digests in its records.
+// Sealed makes the sensitive values at some paths comparable with the digests in their records.
 func (m Manifest) Sealed(sealer field.Sealer, paths ...string) Manifest {
-	m.object = sealer.Seal(m.object, paths...)
+	plain := m.object
+	m.mask = sync.OnceValue(func() field.Mask { return sealer.Mask(plain) })
+	m.object = sealer.Seal(plain, paths...)
 	return m
 }
 

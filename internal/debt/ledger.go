@@ -19,6 +19,9 @@ type Ledger struct {
 	kind *kind.Kind
 	// history has the settled changes too.
 	history []*Change
+	// touched has the positions in history of the changes to each field, and positions that of each change.
+	touched   pathIndex
+	positions map[*Change]int
 }
 
 // Entry is what the changes together did to one field. If the field was and is absent, it has no operation.
@@ -35,10 +38,14 @@ type Entry struct {
 //	add env[name=A], then change its value to b     env[name=A]: (none) -> {name: A, value: b}
 //	delete {a: 1, b: 1}, then create {a: 1, b: 2}   b: 1 -> 2
 func Fold(k *kind.Kind, changes []*Change) Ledger {
-	l := Ledger{kind: k, history: changes}
-	for _, change := range changes {
+	l := Ledger{kind: k, history: changes, touched: newPathIndex(), positions: make(map[*Change]int, len(changes))}
+	for i, change := range changes {
 		if IsOwed(change) && !GaveWay(change) {
 			l.add(change)
+		}
+		l.positions[change] = i
+		for _, f := range change.Spec.Fields {
+			l.touched.add(f.Path, i)
 		}
 	}
 	return l
@@ -54,12 +61,22 @@ func (l *Ledger) add(change *Change) {
 	l.Changes = append(l.Changes, change)
 	// The fields of one change do not overlap, so they are compared with earlier entries only.
 	var added []*Entry
+	allNew := true
 	for _, f := range Unreleased(change) {
 		next := &Entry{FieldChange: f, Changes: []*Change{change}}
+		if !l.touched.overlaps(f.Path) {
+			added = append(added, next)
+			continue
+		}
+		allNew = false
 		if !l.mergeIntoEarlier(next) {
 			l.takeInEarlier(next)
 			added = append(added, next)
 		}
+	}
+	if allNew {
+		l.Entries = append(l.Entries, added...)
+		return
 	}
 	var entries []*Entry
 	for _, e := range slices.Concat(l.Entries, added) {
@@ -170,7 +187,7 @@ func amend(outer, inner v1alpha1.FieldChange) (v1alpha1.FieldChange, bool) {
 		return outer, true
 	}
 	if !field.Known(field.After(outer)) || !field.Known(field.After(inner)) {
-		outer.New, outer.NewDigest = nil, ""
+		outer.New, outer.NewDigest, outer.Redacted = nil, "", outer.Redacted || inner.Redacted
 		return outer, true
 	}
 	value, ok := field.ApplyIn(field.After(outer), parse(outer.Path), inner)
@@ -200,6 +217,22 @@ func parse(path string) field.Path {
 		return field.Keys(path)
 	}
 	return steps
+}
+
+// FillIn takes a new value from the live object, where a change inside it was
+// kept only as a digest. The object must still show the latest of those changes.
+func (l Ledger) FillIn(live map[string]any) {
+	for _, e := range l.Entries {
+		if e.Redacted || e.NewDigest != "" || field.Known(field.After(e.FieldChange)) {
+			continue
+		}
+		hasMovedOn := slices.ContainsFunc(e.Latest().Spec.Fields, func(f v1alpha1.FieldChange) bool {
+			return field.Under(f.Path, e.Path) && !field.IsNew(f, field.At(live, f.Path))
+		})
+		if value := field.At(live, e.Path); value != nil && !hasMovedOn {
+			e.New = field.Encode(value)
+		}
+	}
 }
 
 // Undone tells an entry whose field is as it was.

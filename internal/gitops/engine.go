@@ -17,8 +17,9 @@ var ErrForbidden = errors.New("the Application does not exist, or may not be rea
 // Engine is what the controller needs of a GitOps tool. Its calls can be slow,
 // but each ends by itself.
 type Engine interface {
-	// List returns every Application that glassgate may read.
-	List(ctx context.Context) ([]Application, error)
+	// List returns every Application that glassgate may read, as they were at some
+	// time or later. All callers share one list, and must not change it.
+	List(ctx context.Context, notBefore time.Time) ([]Application, error)
 	// Declared returns what Git now has for an Application. It only reads.
 	Declared(ctx context.Context, ref v1alpha1.ApplicationReference) (*Snapshot, error)
 	// Applied returns an object's manifest at the revision that the engine had

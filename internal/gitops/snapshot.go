@@ -18,6 +18,8 @@ type Snapshot struct {
 	// OlderMayLand is set while a sync is under way that may be of an older
 	// revision. Without the hold, that sync would undo a fix that the head has.
 	OlderMayLand bool
+	// Blocked is set if the hold keeps other commits from deploying, until Unblock is called.
+	Blocked bool
 	// Syncs has, for each object, when the latest sync began that is known to have applied Revision to it.
 	Syncs map[v1alpha1.ObjectReference]time.Time
 	// Manifests are those that the engine can show.

@@ -61,7 +61,7 @@ func (s *session) close(ctx context.Context, args []string) error {
 func (s *session) openEmergenciesOf(ctx context.Context, person v1alpha1.Person, namespace string) ([]v1alpha1.Emergency, error) {
 	emergencies, err := s.emergencies(ctx, namespace)
 	return slices.DeleteFunc(emergencies, func(emergency v1alpha1.Emergency) bool {
-		return emergency.Spec.Person.Name != person.Name || !emergency.IsOpen(s.now())
+		return !emergency.Spec.Person.Is(person) || !emergency.IsOpen(s.now())
 	}), err
 }
 

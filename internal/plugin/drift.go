@@ -15,6 +15,7 @@ import (
 	"github.com/glassgate/glassgate/internal/gate/report"
 	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/kube/manifest"
 	"github.com/glassgate/glassgate/internal/plugin/drift"
 )
@@ -22,7 +23,7 @@ import (
 func init() { register(driftCommand) }
 
 type driftFlags struct {
-	files, policies            []string
+	files, policies, sensitive []string
 	pools, baseline, tolerance string
 	syncPeriod                 time.Duration
 	format                     report.Format
@@ -61,6 +62,7 @@ blocks, and otherwise 2 if something could not be compared.`,
 	flags.StringArrayVar(&f.policies, "policy", nil, "A file or a folder of Rego in package glassgate.drift, which changes the risks")
 	flags.StringVar(&f.pools, "node-pools", "", "The label whose value names a node's pool")
 	flags.StringVar(&f.baseline, "baseline", "", "A file that declares what the pools should be like. Without it, each pool's majority does")
+	flags.StringArrayVar(&f.sensitive, "sensitive-field", nil, "The path of a field whose values are hidden in every kind, as a Secret's are")
 	f.argo.Add(flags)
 	return cmd
 }
@@ -105,6 +107,11 @@ func (s *session) drift(ctx context.Context, f *driftFlags, args []string) (*com
 	cluster, err := drift.Connect(ctx, config, s.home)
 	if err != nil {
 		return nil, err
+	}
+	if f.sensitive != nil {
+		if cluster.Redactor, err = field.NewRedactor("--sensitive-field", []field.Selection{{Fields: f.sensitive}}); err != nil {
+			return nil, err
+		}
 	}
 	objects, err := compare(ctx, cluster)
 	if err != nil {

@@ -131,7 +131,7 @@ func (s *session) reasonUsed(ctx context.Context, person v1alpha1.Person, ref v1
 		byName[emergency.Name] = emergency
 	}
 	first := byName[ref.EmergencyName(reason)]
-	if first.Spec.Person.Name == person.Name && first.IsOpen(s.now()) {
+	if first.Spec.Person.Is(person) && first.IsOpen(s.now()) {
 		s.printf("Your emergency on %s is already open, until %s.\n", scopeText(ref), s.when(first.End()))
 		return nil
 	}

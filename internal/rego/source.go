@@ -100,6 +100,9 @@ func (s *sources) addFile(origin, path string, at []string) (known bool, err err
 	if err != nil {
 		return true, err
 	}
+	if err := checkAliases(path, content); err != nil {
+		return true, err
+	}
 	if ext == ".rego" {
 		return true, s.addModule(origin, path, content)
 	}
@@ -119,6 +122,9 @@ func (s *sources) addModule(origin, name string, text []byte) error {
 }
 
 func (s *sources) addBundle(origin, path string) error {
+	if err := checkBundleAliases(path); err != nil {
+		return fmt.Errorf("bundle %s: %w", path, err)
+	}
 	f, err := os.Open(path)
 	if err != nil {
 		return err

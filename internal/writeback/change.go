@@ -88,6 +88,8 @@ func (c Change) check() error {
 	switch {
 	case c.Object.APIGroup == "" && c.Object.Kind == "Secret":
 		return stall(Secret, "glassgate never writes a Secret to Git. Put the change where the Secret comes from, then discard the debt and say where.")
+	case slices.ContainsFunc(c.Fields, func(f v1alpha1.FieldChange) bool { return f.Redacted }) && !c.deletes():
+		return stall(Secret, "The change has a Secret's value or a sensitive field, which glassgate never writes to Git. Put it there yourself, then discard the debt and say where.")
 	case c.unknown != "":
 		return stall(ValueUnknown, "The value of %s was too large to record, and the live object no longer has it or cannot be read.", c.unknown)
 	}

@@ -37,6 +37,25 @@ identities:
 # Writes that pass unrecorded. Each has some of `users`, `groups`, `kinds` and `fields`: see docs/webhook.md.
 exemptions: []
 
+# Fields that are hidden like a Secret's values. Each has `fields`, and may have `kinds`: see docs/security.md.
+sensitiveFields: []
+
+# Further checks of who calls the webhook and the guard. A secret in the path is always checked.
+callers:
+  clientCertificate:
+    # A ConfigMap whose key `ca.crt` signed the API server's client certificate. Empty means that none is asked for.
+    caConfigMap: ""
+    # The common name or DNS name that the certificate must have. Empty means any.
+    name: ""
+  networkPolicy:
+    # Creates a NetworkPolicy that admits only `from` to the port that the API server calls.
+    enabled: false
+    # Where the API server's calls come from, as a NetworkPolicy's peers. If this is wrong, the webhook fails open.
+    from: []
+
+# Gives the webhook's own calls to the API server a priority level, so that they never queue behind the writes that wait for them.
+flowSchema: true
+
 # Refuse people's writes to what is in enforce mode while they cannot be checked and recorded.
 failClosed: false
 # The groups whose writes go through all the same.

@@ -47,6 +47,16 @@ metadata:
     app.kubernetes.io/name: glassgate
     app.kubernetes.io/component: webhook
 ---
+# Source: glassgate/templates/webhook-head.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: glassgate-head
+  namespace: glassgate-system
+  labels:
+    app.kubernetes.io/name: glassgate
+    app.kubernetes.io/component: webhook
+---
 # Source: glassgate/templates/webhook-settings.yaml
 apiVersion: v1
 kind: ConfigMap
@@ -80,6 +90,7 @@ data:
         users:
         - system:admin
     responderGroups: []
+    sensitiveFields: []
 ---
 # Source: glassgate/templates/controller-rbac.yaml
 # All that the controller writes: glassgate's own resources, and Events.
@@ -181,7 +192,7 @@ metadata:
 rules:
   - apiGroups: [glassgate.dev]
     resources: [emergencies, emergencychanges]
-    verbs: [get, list, create]
+    verbs: [get, list, watch, create]
   # To count holds, and note what engines' writes show of a change.
   - apiGroups: [glassgate.dev]
     resources: [emergencychanges/status]
@@ -200,6 +211,11 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [get]
+  # To keep the secret that callers are checked by. The policy glassgate-configurations lets it change nothing else.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+    resourceNames: [glassgate]
+    verbs: [get, watch, update]
 ---
 # Source: glassgate/templates/controller-rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -255,6 +271,21 @@ rules:
     resourceNames: [glassgate-controller]
     verbs: [get, update]
 ---
+# Source: glassgate/templates/webhook-head.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: glassgate-head
+  namespace: glassgate-system
+  labels:
+    app.kubernetes.io/name: glassgate
+    app.kubernetes.io/component: webhook
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [glassgate-head]
+    verbs: [get, update]
+---
 # Source: glassgate/templates/webhook-key.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -282,6 +313,19 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: glassgate-controller-leader}
 subjects:
   - {kind: ServiceAccount, name: glassgate-controller, namespace: glassgate-system}
+---
+# Source: glassgate/templates/webhook-head.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: glassgate-head
+  namespace: glassgate-system
+  labels:
+    app.kubernetes.io/name: glassgate
+    app.kubernetes.io/component: webhook
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: glassgate-head}
+subjects:
+  - {kind: ServiceAccount, name: glassgate-webhook, namespace: glassgate-system}
 ---
 # Source: glassgate/templates/webhook-key.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -335,6 +379,7 @@ spec:
         app.kubernetes.io/component: controller
       annotations:
         checksum/write-back: 4f1503a053d05a5d9a02c2bc255285c8bd8c12b65a5f9c39dc698642b5e577fc
+        checksum/sensitive-fields: 4f53cda18c2baa0c0354bb5f9a3ecbe5ed12ab4d8e11ba873c2f11161202b945
     spec:
       serviceAccountName: glassgate-controller
       securityContext:
@@ -364,13 +409,16 @@ spec:
             - --namespace=glassgate-system
             - --deadline=24h
             - --retention=9600h
+            - --settings=/etc/glassgate/settings/settings.yaml
           ports:
             - {name: health, containerPort: 8081}
             - {name: metrics, containerPort: 8080}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
+            - {name: settings, mountPath: /etc/glassgate/settings, readOnly: true}
       volumes:
         - {name: tmp, emptyDir: {}}
+        - {name: settings, configMap: {name: glassgate-webhook}}
 ---
 # Source: glassgate/templates/webhook-deployment.yaml
 apiVersion: apps/v1
@@ -395,7 +443,7 @@ spec:
         app.kubernetes.io/name: glassgate
         app.kubernetes.io/component: webhook
       annotations:
-        checksum/values: d9ec92340819e907a709978ce454bcda13109f088f8eff41a18c3296b1f125bf
+        checksum/values: f44e949eb3c3ba86d5f3a972373468f329829713d7a9dce71e77d4268cc6e8cd
     spec:
       serviceAccountName: glassgate-webhook
       securityContext:
@@ -469,10 +517,10 @@ metadata:
     argocd.argoproj.io/sync-wave: "1"
     cert-manager.io/inject-ca-from: glassgate-system/glassgate-webhook
 webhooks:
-  - name: hold.glassgate.dev
+  - name: hold.plain.glassgate.dev
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
-    timeoutSeconds: 10
+    timeoutSeconds: 5
     clientConfig:
       service: {name: glassgate-webhook, namespace: glassgate-system, path: /hold, port: 443}
     failurePolicy: Ignore
@@ -491,10 +539,10 @@ webhooks:
           !request.?dryRun.orValue(false)
           && !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
           && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases'])
-  - name: hold-labelled.glassgate.dev
+  - name: hold-labelled.plain.glassgate.dev
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
-    timeoutSeconds: 10
+    timeoutSeconds: 5
     clientConfig:
       service: {name: glassgate-webhook, namespace: glassgate-system, path: /hold, port: 443}
     failurePolicy: Ignore
@@ -528,10 +576,10 @@ metadata:
     argocd.argoproj.io/sync-wave: "1"
     cert-manager.io/inject-ca-from: glassgate-system/glassgate-webhook
 webhooks:
-  - name: enforce.glassgate.dev
+  - name: enforce.plain.glassgate.dev
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
-    timeoutSeconds: 10
+    timeoutSeconds: 5
     clientConfig:
       service: {name: glassgate-webhook, namespace: glassgate-system, path: /enforce, port: 443}
     failurePolicy: Ignore
@@ -542,17 +590,17 @@ webhooks:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, kube-node-lease, "glassgate-system"]}
         - {"key":"glassgate.dev/mode","operator":"In","values":["enforce"]}
     matchConditions:
-      - name: person
-        expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-'))"
+      - name: person-or-marked
+        expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || object != null && object.?metadata.?selfLink.orValue('') == 'glassgate.dev/final'"
       - name: declarable
         expression: >-
           !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
           && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases'])
           && (request.?subResource.orValue('') == '' || request.operation == 'UPDATE' && request.subResource != 'ephemeralcontainers')
-  - name: warn.glassgate.dev
+  - name: warn.plain.glassgate.dev
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
-    timeoutSeconds: 10
+    timeoutSeconds: 5
     clientConfig:
       service: {name: glassgate-webhook, namespace: glassgate-system, path: /warn, port: 443}
     failurePolicy: Ignore
@@ -563,17 +611,17 @@ webhooks:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, kube-node-lease, "glassgate-system"]}
         - {"key":"glassgate.dev/mode","operator":"In","values":["warn"]}
     matchConditions:
-      - name: person
-        expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-'))"
+      - name: person-or-marked
+        expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || object != null && object.?metadata.?selfLink.orValue('') == 'glassgate.dev/final'"
       - name: declarable
         expression: >-
           !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
           && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases'])
           && (request.?subResource.orValue('') == '' || request.operation == 'UPDATE' && request.subResource != 'ephemeralcontainers')
-  - name: labelled.glassgate.dev
+  - name: labelled.plain.glassgate.dev
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
-    timeoutSeconds: 10
+    timeoutSeconds: 5
     clientConfig:
       service: {name: glassgate-webhook, namespace: glassgate-system, path: /labelled, port: 443}
     failurePolicy: Ignore
@@ -586,57 +634,25 @@ webhooks:
       matchExpressions:
         - {"key":"glassgate.dev/mode","operator":"Exists"}
     matchConditions:
-      - name: person
-        expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-'))"
+      - name: person-or-marked
+        expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || object != null && object.?metadata.?selfLink.orValue('') == 'glassgate.dev/final'"
       - name: declarable
         expression: >-
           !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
           && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases'])
           && (request.?subResource.orValue('') == '' || request.operation == 'UPDATE' && request.subResource != 'ephemeralcontainers')
-  - name: git-wins.glassgate.dev
+  - name: emergency.plain.glassgate.dev
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
-    timeoutSeconds: 10
+    timeoutSeconds: 5
     clientConfig:
-      service: {name: glassgate-webhook, namespace: glassgate-system, path: /git-wins, port: 443}
+      service: {name: glassgate-webhook, namespace: glassgate-system, path: /emergency, port: 443}
     failurePolicy: Ignore
     rules:
-      - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*"], operations: [CREATE, UPDATE], scope: Namespaced}
-    namespaceSelector:
-      matchExpressions:
-        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, kube-node-lease, "glassgate-system"]}
-        - {"key":"glassgate.dev/mode","operator":"In","values":["enforce","warn"]}
+      - {apiGroups: [glassgate.dev], apiVersions: [v1alpha1], resources: [emergencies], operations: [CREATE], scope: Namespaced}
     matchConditions:
-      - name: gitops
-        expression: "(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller)$\"))"
-      - name: declarable
-        expression: >-
-          !request.?dryRun.orValue(false)
-          && !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
-          && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases'])
-  - name: git-wins-labelled.glassgate.dev
-    admissionReviewVersions: [v1]
-    sideEffects: NoneOnDryRun
-    timeoutSeconds: 10
-    clientConfig:
-      service: {name: glassgate-webhook, namespace: glassgate-system, path: /git-wins, port: 443}
-    failurePolicy: Ignore
-    rules:
-      - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*"], operations: [CREATE, UPDATE], scope: Cluster}
-    namespaceSelector:
-      matchExpressions:
-        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, kube-node-lease, "glassgate-system"]}
-    objectSelector:
-      matchExpressions:
-        - {"key":"glassgate.dev/mode","operator":"In","values":["enforce","warn"]}
-    matchConditions:
-      - name: gitops
-        expression: "(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller)$\"))"
-      - name: declarable
-        expression: >-
-          !request.?dryRun.orValue(false)
-          && !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
-          && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases'])
+      - name: not-the-webhook
+        expression: request.userInfo.?username.orValue('') != 'system:serviceaccount:glassgate-system:glassgate-webhook'
 ---
 # Source: glassgate/templates/certificate.yaml
 apiVersion: cert-manager.io/v1
@@ -669,6 +685,27 @@ spec:
   privateKey: {algorithm: ECDSA, size: 256, rotationPolicy: Always}
   issuerRef: {kind: Issuer, name: glassgate-ca}
 ---
+# Source: glassgate/templates/webhook-flowschema.yaml
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: glassgate
+  labels:
+    app.kubernetes.io/name: glassgate
+    app.kubernetes.io/component: webhook
+spec:
+  priorityLevelConfiguration: {name: glassgate}
+  matchingPrecedence: 1000
+  distinguisherMethod: {type: ByUser}
+  rules:
+    - subjects:
+        - {kind: ServiceAccount, serviceAccount: {name: glassgate-webhook, namespace: "glassgate-system"}}
+        - {kind: ServiceAccount, serviceAccount: {name: glassgate-guard, namespace: "glassgate-system"}}
+      resourceRules:
+        - {verbs: ["*"], apiGroups: ["*"], resources: ["*"], namespaces: ["*"], clusterScope: true}
+      nonResourceRules:
+        - {verbs: ["*"], nonResourceURLs: ["*"]}
+---
 # Source: glassgate/templates/certificate.yaml
 apiVersion: cert-manager.io/v1
 kind: Issuer
@@ -687,6 +724,63 @@ metadata:
 spec:
   ca: {secretName: glassgate-ca}
 ---
+# Source: glassgate/templates/webhook-flowschema.yaml
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: PriorityLevelConfiguration
+metadata:
+  name: glassgate
+  labels:
+    app.kubernetes.io/name: glassgate
+    app.kubernetes.io/component: webhook
+spec:
+  type: Limited
+  limited:
+    nominalConcurrencyShares: 20
+    lendablePercent: 50
+    limitResponse:
+      type: Queue
+      queuing: {queues: 16, handSize: 4, queueLengthLimit: 100}
+---
+# Source: glassgate/templates/policy-callers.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: glassgate-configurations
+  labels:
+    app.kubernetes.io/name: glassgate
+    app.kubernetes.io/component: webhook
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [admissionregistration.k8s.io]
+        apiVersions: ["*"]
+        resources: ["*"]
+        operations: [UPDATE]
+  matchConditions:
+    - name: own
+      expression: "request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')"
+  variables:
+    - name: plain
+      expression: oldObject.webhooks.filter(w, w.name.endsWith('.plain.glassgate.dev'))
+  validations:
+    - expression: >-
+        variables.plain.all(p, object.?webhooks.orValue([]).exists(w,
+          w.name == p.name && w.clientConfig == p.clientConfig && w.failurePolicy == p.failurePolicy))
+      message: glassgate may not remove or redirect an entry that the chart declares
+      reason: Forbidden
+    - expression: >-
+        object.?webhooks.orValue([]).all(w, w in oldObject.webhooks || variables.plain.exists(p,
+          (w.name == p.name || w.name == p.name.replace('.plain.', '.') && w.failurePolicy == 'Ignore')
+          && w.rules == p.rules && w.namespaceSelector == p.namespaceSelector
+          && (w.objectSelector == p.objectSelector || p.objectSelector.?matchExpressions.orValue([]).all(e, e.key == 'glassgate.dev/switched-off'))
+          && p.?matchConditions.orValue([]).all(c, c.name == 'switched-off' || c in w.?matchConditions.orValue([]))
+          && w.clientConfig.?service.?name == p.clientConfig.?service.?name
+          && w.clientConfig.?service.?namespace == p.clientConfig.?service.?namespace
+          && w.clientConfig.?url.orValue('').startsWith(p.clientConfig.?url.orValue(''))))
+      message: glassgate may only add a copy of an entry that the chart declares, with a secret in its path
+      reason: Forbidden
+---
 # Source: glassgate/templates/policy-records.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -704,8 +798,13 @@ spec:
     - name: untrusted
       expression: "!request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-') && ((((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || !authorizer.group('glassgate.dev').resource('emergencychanges').check('create').allowed())"
   variables:
+    - name: names
+      expression: >-
+        [string(object.spec.person.name), request.userInfo.username].map(name,
+          name.matches('(aws-go-sdk|aws-sdk-js|botocore-session)-[0-9]+$')
+          ? name.substring(0, size(name) - size(name.find('(aws-go-sdk|aws-sdk-js|botocore-session)-[0-9]+$'))) + '*' : name)
     - name: own
-      expression: object.spec.person.name == request.userInfo.username
+      expression: variables.names[0] == variables.names[1]
   validations:
     - expression: oldObject != null || variables.own
       messageExpression: "'an emergency must be in your own name, which is ' + request.userInfo.username"
@@ -787,6 +886,18 @@ spec:
         && dyn(object.metadata).?ownerReferences == dyn(oldObject.metadata).?ownerReferences
       message: people cannot alter the log of emergency changes
       reason: Forbidden
+---
+# Source: glassgate/templates/policy-callers.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: glassgate-configurations
+  labels:
+    app.kubernetes.io/name: glassgate
+    app.kubernetes.io/component: webhook
+spec:
+  policyName: glassgate-configurations
+  validationActions: [Deny]
 ---
 # Source: glassgate/templates/policy-records.yaml
 apiVersion: admissionregistration.k8s.io/v1

@@ -173,11 +173,11 @@ func testAFixSurvives(s holdScene) {
 		s.t.Fatalf("%d ReplicaSets, want the first and the fix's", count)
 	}
 
-	// Other commits deploy, to the same objects and lists. A Secret's key is held against any value.
+	// Other commits deploy, to the same objects and lists.
 	next := strings.Replace(heldDeployment, "value: b", "value: next", 1)
 	s.push(map[string]string{
 		"app/checkout.yaml": next,
-		"app/others.yaml":   strings.NewReplacer(": old", ": git", "blue, weight: 50", "blue, weight: 70").Replace(heldOthers),
+		"app/others.yaml":   strings.NewReplacer("user: old", "user: git", "blue, weight: 50", "blue, weight: 70").Replace(heldOthers),
 	})
 	s.comesToHave(deployment, "{.spec.template.spec.containers[0].env[*].value}", "c next")
 	s.comesToHave("secret/db", "{.data.user} {.data.password}", "Z2l0 bmV3")

@@ -158,12 +158,21 @@ func (p platform) deployWithArgoCD() {
 	app := p.ArgoCD.App(v1alpha1.ApplicationReference{Namespace: harness.ArgoCDNamespace, Name: "glassgate"}, repo, harness.SystemNamespace)
 	harness.Must(t, app.WaitSynced(ctx, commit))
 	p.Kubectl(t, "label", "--overwrite", "namespace", "shop", "argocd", "glassgate.dev/mode=enforce").OK()
-	p.await("kubectl glassgate doctor", 0, "is denied")
+	p.await("kubectl glassgate doctor", 0, "trusts no call without it")
+	const secretPaths = "kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations -o jsonpath={..service.path}"
+	paths := p.Shell(secretPaths).OK().Stdout
 
 	// By now the CA is injected, and the roles are aggregated.
 	noDiff := func() {
 		t.Helper()
-		p.ArgoCD.CLI(t, "app", "diff", "glassgate", "--hard-refresh").OK()
+		diff := p.ArgoCD.CLI(t, "app", "diff", "glassgate", "--hard-refresh", "--exit-code=false").OK()
+		for line := range strings.Lines(diff.Stdout) {
+			// Where Argo CD hides a Secret's values, it writes the last-applied annotation out anew.
+			isRewritten := strings.Contains(line, "last-applied-configuration") || strings.Contains(line, `"kind":"Secret"`)
+			if strings.ContainsAny(line[:1], "<>") && !isRewritten {
+				t.Fatalf("Argo CD sees a difference:\n%s", diff.Stdout)
+			}
+		}
 		p.await("kubectl -n argocd get application glassgate -o jsonpath='{.status.sync.status} {.status.health.status}'", 0, "Synced Healthy")
 	}
 	noDiff()
@@ -181,6 +190,9 @@ func (p platform) deployWithArgoCD() {
 		p.await(edit, 1, step.want)
 	}
 	noDiff()
+	for _, path := range strings.Fields(paths) {
+		p.Shell(secretPaths).OK(path) // No sync has taken a secret away.
+	}
 
 	p.Shell(`kubectl glassgate open -n shop --reason "INC-1 before leaving" && ` + edit).OK()
 	p.ArgoCD.CLI(t, "app", "delete", "glassgate", "--yes", "--wait").OK()

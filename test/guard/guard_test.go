@@ -1,7 +1,11 @@
 package guard_test
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
+	"io"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -141,5 +145,33 @@ func TestItIsOffByDefault(t *testing.T) {
 		if name := object.GetName(); strings.Contains(name, "guard") || strings.Contains(name, "receipts") {
 			t.Errorf("the chart has %s %s", object.GetKind(), name)
 		}
+	}
+}
+
+func TestACallerWithoutTheSecretStoresAndLearnsNothing(t *testing.T) {
+	t.Parallel()
+	harness.Must(t, env.AwaitCallerCheck(t.Context()))
+	c := newCRD(t, env, readable)
+	live := env.Kubectl(t, "get", "crd", c.name, "-o=json").OK().Stdout
+	forged := strings.NewReplacer(`"colour"`, `"shade"`, `"metadata": {`, `"metadata": {"annotations": {"glassgate.dev/emergency": "forged"},`).Replace(live)
+	review := fmt.Sprintf(`{"request": {"uid": "1", "operation": "UPDATE", "kind": {"kind": "CustomResourceDefinition"}, "userInfo": {"username": "ann"}, "oldObject": %s, "object": %s}}`, live, forged)
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(env.CA.PEM)
+	caller := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
+	post := func(path string) string {
+		response, err := caller.Post("https://"+env.Glassgate.Replicas["glassgate-guard"][0].Address+path, "application/json", strings.NewReader(review))
+		harness.Must(t, err)
+		defer response.Body.Close()
+		reply, err := io.ReadAll(response.Body)
+		harness.Must(t, err)
+		return string(reply)
+	}
+	if reply := post("/crds"); strings.Contains(reply, "red") || len(c.changes()) > 0 {
+		t.Errorf("a forged review got %s, and made %d records", reply, len(c.changes()))
+	}
+	path, err := env.CheckedPath(t.Context(), "crds")
+	harness.Must(t, err)
+	if reply := post(path); !strings.Contains(reply, "default/red") || len(c.changes()) != 1 {
+		t.Errorf("with the secret it got %s, and made %d records", reply, len(c.changes()))
 	}
 }

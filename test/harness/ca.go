@@ -46,7 +46,8 @@ func (ca *CA) Serving(dnsNames ...string) KeyPair {
 	}, newKey())
 }
 
-func (ca *CA) client(user string, groups []string) KeyPair {
+// Client issues a certificate for a user.
+func (ca *CA) Client(user string, groups ...string) KeyPair {
 	return ca.sign(&x509.Certificate{
 		Subject:     pkix.Name{CommonName: user, Organization: groups},
 		KeyUsage:    x509.KeyUsageDigitalSignature,

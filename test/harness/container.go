@@ -52,6 +52,7 @@ func (s *sandbox) start(ctx context.Context, extraArgs ...string) (*Process, err
 	for name, value := range variables {
 		cmd.Env = append(cmd.Env, name+"="+s.localize(value))
 	}
+	cmd.Env = append(cmd.Env, s.overrides...)
 	return s.env.StartProcess(s.pod.Name, cmd)
 }
 

@@ -47,7 +47,7 @@ type Identity struct {
 
 // NewUser returns an identity with a client certificate, and no rights of its own.
 func (e *Env) NewUser(name string, groups ...string) (*Identity, error) {
-	pair := e.CA.client(name, groups)
+	pair := e.CA.Client(name, groups...)
 	return e.newIdentity(name, "", &clientcmdapi.AuthInfo{ClientCertificateData: pair.Cert, ClientKeyData: pair.Key})
 }
 

@@ -77,7 +77,7 @@ func (e *Env) Install(ctx context.Context, values map[string]any) error {
 			}
 		}
 	}
-	return e.waitForAdmission(ctx)
+	return e.AwaitAdmission(ctx)
 }
 
 // prepareInstall does what a user does before installing, and returns the values that go with it.

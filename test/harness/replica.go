@@ -58,6 +58,13 @@ func (r *Replica) Start(ctx context.Context, extraArgs ...string) error {
 	return nil
 }
 
+// StartWith is Start with some variables, each as NAME=VALUE, in place of the Pod's own.
+func (r *Replica) StartWith(ctx context.Context, variables ...string) error {
+	r.sandbox.overrides = variables
+	defer func() { r.sandbox.overrides = nil }()
+	return r.Start(ctx)
+}
+
 // Terminate deletes the Pod: it gets no new connections, and SIGTERM.
 func (r *Replica) Terminate() {
 	r.service.setEndpoint(r.Address, false)

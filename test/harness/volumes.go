@@ -18,6 +18,8 @@ type sandbox struct {
 	env  *Env
 	pod  *corev1.Pod
 	root string
+	// overrides are variables that take the place of its own.
+	overrides []string
 }
 
 // localize rewrites paths below the container's mounts, and that of its termination message.

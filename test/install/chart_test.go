@@ -24,6 +24,8 @@ argocd: {url: "https://argocd.test", tokenSecret: token, caConfigMap: ca}
 writeBack: {repositories: [{url: "https://git.test/team/shop.git", forge: gitea, secret: git}]}
 notifications: {urlSecret: notify}
 failClosed: true
+sensitiveFields: [{kinds: [Database.example.com], fields: [spec.password]}]
+callers: {clientCertificate: {caConfigMap: clients, name: apiserver}, networkPolicy: {enabled: true, from: [{ipBlock: {cidr: 10.0.0.0/28}}]}}
 guard: {enabled: true, policyConfigMap: rules, configMap: waivers}
 monitoring: {serviceMonitor: true, alerts: true, dashboard: true, labels: {release: prometheus}}
 webhook: {tolerations: [{operator: Exists}], nodeSelector: {pool: system}, resources: {limits: {cpu: 1}}}

@@ -54,8 +54,13 @@ func faults() []fault {
 		checks: []string{"namespaces"}, says: `"Enforce", which guards nothing`,
 	}, {
 		name:   "no way to the Pods",
-		cause:  `kubectl patch validatingwebhookconfiguration glassgate -p '{"webhooks":[{"name":"enforce.glassgate.dev","clientConfig":{"service":{"name":"other"}}}]}'`,
+		cause:  `kubectl patch validatingwebhookconfiguration glassgate -p '{"webhooks":[{"name":"enforce.plain.glassgate.dev","clientConfig":{"service":{"name":"other"}}}]}'`,
 		checks: []string{"webhook"}, says: "cannot reach them on port 10250", cure: sync,
+	}, {
+		name: "no secret",
+		cause: `kubectl patch clusterrole glassgate-webhook --type=json -p '[{"op": "test", "path": "/rules/6/resourceNames", "value": ["glassgate"]}, {"op": "replace", "path": "/rules/6/verbs", "value": ["get", "watch"]}]' &&
+			kubectl annotate mutatingwebhookconfiguration glassgate glassgate.dev/checked-since-`,
+		checks: []string{"callers"}, says: "carries no secret", cure: sync,
 	}, {
 		name: "no webhook", cause: "kubectl -n glassgate-system scale deployment glassgate-webhook --replicas=0",
 		checks: []string{"webhook"}, says: "No Pod is ready", cure: sync,
@@ -86,7 +91,7 @@ func TestDoctor(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.Shell("helm install glassgate manifests/chart -n glassgate-system --create-namespace --wait").OK()
-	s.Follow(operationsPage, "Doctor").OK("None is managed yet", "It answers a dry run", "Not connected")
+	s.Follow(operationsPage, "Doctor").OK("None is managed yet", "It answers a dry run", "trusts no call without it", "Not connected")
 	s.Shell("kubectl label namespace shop glassgate.dev/mode=enforce && kubectl glassgate doctor").OK("is denied")
 
 	for _, f := range faults() {

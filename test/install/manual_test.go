@@ -66,7 +66,7 @@ func (s *site) owe() {
 func (s *site) expectGone() {
 	s.t.Helper()
 	const kinds = "validatingwebhookconfigurations,mutatingwebhookconfigurations,validatingadmissionpolicies,validatingadmissionpolicybindings," +
-		"clusterroles,clusterrolebindings,roles,rolebindings,serviceaccounts,deployments,services,poddisruptionbudgets,configmaps,certificates,issuers"
+		"clusterroles,clusterrolebindings,roles,rolebindings,serviceaccounts,deployments,services,poddisruptionbudgets,configmaps,certificates,issuers,flowschemas,prioritylevelconfigurations"
 	for line := range strings.Lines(s.Shell("kubectl get -A -o name " + kinds).OK().Stdout) {
 		if strings.Contains(line, "glassgate") {
 			s.t.Errorf("left behind: %s", line)

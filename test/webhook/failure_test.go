@@ -7,13 +7,16 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
@@ -55,9 +58,15 @@ func (s *scene) forbidLookups() (giveBack func()) {
 			return nil
 		})
 	}
+	// With its head, a replica would go by its mirror.
+	head := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: harness.SystemNamespace, Name: "glassgate-head"}}
+	harness.Must(s.t, env.Client.Delete(s.t.Context(), head))
 	verbs := role.Rules[0].Verbs
 	setVerbs([]string{"create"}, "no\n")
-	return func() { setVerbs(verbs, "yes\n") }
+	return func() {
+		setVerbs(verbs, "yes\n")
+		harness.Must(s.t, env.Client.Create(context.WithoutCancel(s.t.Context()), head))
+	}
 }
 
 func TestAFailedLookupAllowsAndRecords(t *testing.T) {
@@ -82,6 +91,7 @@ func TestFailClosed(t *testing.T) {
 	install(t, "{failClosed: true, responderGroups: [sre-*]}")
 	s, warned := newScene(t, v1alpha1.ModeEnforce), newScene(t, v1alpha1.ModeWarn)
 	responder, admin := s.person("responder", "edit", "sre-eu"), env.User(t, "platform", "cluster-admin")
+	harness.Must(t, env.AwaitCallerCheck(t.Context()))
 	s.as(responder, "scale", "deployment/checkout", "--replicas=3").Exits(1, wayOut)
 
 	giveBack := s.forbidLookups()
@@ -150,12 +160,19 @@ func metric(t *testing.T, series string) (sum float64) {
 	t.Helper()
 	for _, replica := range env.Glassgate.Webhooks {
 		_, page := call(t, http.MethodGet, "http://"+replica.MetricsAddress+"/metrics", nil)
-		for line := range strings.Lines(page) {
-			if strings.HasPrefix(line, series) {
-				value, err := strconv.ParseFloat(strings.Fields(line)[1], 64)
-				harness.Must(t, err)
-				sum += value
-			}
+		sum += sumOf(t, page, series)
+	}
+	return sum
+}
+
+// sumOf adds up the series on a page of metrics that start with the first text, and have the others.
+func sumOf(t *testing.T, page string, texts ...string) (sum float64) {
+	t.Helper()
+	for line := range strings.Lines(page) {
+		if strings.HasPrefix(line, texts[0]) && !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(line, text) }) {
+			value, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndexByte(line, ' '):]), 64)
+			harness.Must(t, err)
+			sum += value
 		}
 	}
 	return sum
@@ -183,11 +200,11 @@ func call(t *testing.T, method, url string, body io.Reader) (status int, reply s
 
 func TestMalformedAndOversizedReviewsAreRefused(t *testing.T) {
 	s := parallelScene(t)
-	url := "https://" + env.Glassgate.Webhooks[0].Address + "/enforce"
+	url, before := "https://"+env.Glassgate.Webhooks[0].Address+"/enforce", metric(t, "glassgate_webhook_bad_reviews_total")
 	for body, want := range map[string]string{
 		"":                                     "not an AdmissionReview",
 		`{"request":{"object":{"pw":"hunter2"`: "not an AdmissionReview",
-		`{"request":{"object":{"a":` + strings.Repeat("[", 100_000): "not an AdmissionReview",
+		`{"request":{"object":{"a":` + strings.Repeat("[", 100_000): "nested more than",
 		`{"apiVersion":"admission.k8s.io/v1"}`:                      "no request.uid",
 		strings.Repeat(" ", 32<<20+1):                               "larger than 32 MiB",
 	} {
@@ -195,7 +212,7 @@ func TestMalformedAndOversizedReviewsAreRefused(t *testing.T) {
 			t.Errorf("%.40q got %d %s, want %q", body, status, reply, want)
 		}
 	}
-	equal(t, "bad reviews", metric(t, "glassgate_webhook_bad_reviews_total"), 5)
+	equal(t, "bad reviews", metric(t, "glassgate_webhook_bad_reviews_total")-before, 5)
 	s.scale(5).Exits(1, wayOut)
 }
 

@@ -47,7 +47,12 @@ func TestHarmlessActsPassAndOweNothing(t *testing.T) {
 		{"scale deployment/checkout --replicas=2", ""},
 		{"apply -f -", shop},
 		{"create job now --from=cronjob/nightly", ""},
+		{"create -f -", "{apiVersion: batch/v1, kind: Job, metadata: {name: by-k9s, ownerReferences: [{apiVersion: batch/v1, kind: CronJob, name: nightly, uid: " + s.get("cronjob/nightly", "{.metadata.uid}") + "}]}, " +
+			"spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}"},
+		{"delete job/by-k9s", ""},
 		{"rollout restart deployment/checkout", ""},
+		{`patch deployment/checkout -p {"spec":{"template":{"metadata":{"annotations":{"cattle.io/timestamp":"now"}}}}}`, ""},
+		{`patch cronjob/nightly -p {"spec":{"jobTemplate":{"spec":{"template":{"metadata":{"annotations":{"kubectl.kubernetes.io/restartedAt":"now"}}}}}}}`, ""},
 		{"annotate configmap/flags reconcile.fluxcd.io/requestedAt=now", ""},
 		{"delete configmap/stuck --wait=false", ""},
 		{`patch configmap/stuck -p {"metadata":{"finalizers":null}}`, ""},

@@ -2,7 +2,6 @@ package webhook
 
 import (
 	"bytes"
-	"context"
 	"crypto/tls"
 	"encoding/pem"
 	"errors"
@@ -23,32 +22,25 @@ import (
 	"github.com/glassgate/glassgate/test/harness"
 )
 
-// reconfigure replaces the entry for enforce mode with what edit makes of it. It
-// fails closed, so that a call that is dropped shows. It ends with the test.
-func reconfigure(t *testing.T, env *harness.Env, edit func(registrationv1.ValidatingWebhook) []registrationv1.ValidatingWebhook) {
+// reconfigure replaces the chart's entry for enforce mode with what edit makes of it, until the test ends.
+func reconfigure(t *testing.T, edit func(registrationv1.ValidatingWebhook) []registrationv1.ValidatingWebhook) {
 	t.Helper()
-	var configuration registrationv1.ValidatingWebhookConfiguration
-	harness.Must(t, env.Client.Get(t.Context(), client.ObjectKey{Name: "glassgate"}, &configuration))
-	shipped := configuration.DeepCopy().Webhooks
-	configuration.Webhooks[0].FailurePolicy = new(registrationv1.Fail)
-	configuration.Webhooks = append(edit(configuration.Webhooks[0]), configuration.Webhooks[1:]...)
-	harness.Must(t, env.Client.Update(t.Context(), &configuration))
-	t.Cleanup(func() {
-		configuration.Webhooks = shipped
-		harness.Must(t, env.Client.Update(context.WithoutCancel(t.Context()), &configuration))
+	var shipped []registrationv1.ValidatingWebhook
+	editConfiguration(t, func(configuration *registrationv1.ValidatingWebhookConfiguration) {
+		shipped = configuration.DeepCopy().Webhooks
+		configuration.Webhooks = append(edit(configuration.Webhooks[0]), configuration.Webhooks[1:]...)
 	})
-}
-
-func asItIs(entry registrationv1.ValidatingWebhook) []registrationv1.ValidatingWebhook {
-	return []registrationv1.ValidatingWebhook{entry}
+	t.Cleanup(func() {
+		editConfiguration(t, func(configuration *registrationv1.ValidatingWebhookConfiguration) { configuration.Webhooks = shipped })
+	})
 }
 
 func TestAnnotateOnOneReplicaAndScaleOnTheOther(t *testing.T) {
 	s := newScene(t, v1alpha1.ModeEnforce)
-	reconfigure(t, env, func(shipped registrationv1.ValidatingWebhook) (entries []registrationv1.ValidatingWebhook) {
+	reconfigure(t, func(shipped registrationv1.ValidatingWebhook) (entries []registrationv1.ValidatingWebhook) {
 		for i, resource := range []string{"deployments", "deployments/scale"} {
 			entry := shipped.DeepCopy()
-			entry.Name, entry.Rules[0].Resources = fmt.Sprint("replica", i, ".glassgate.dev"), []string{resource}
+			entry.Name, entry.Rules[0].Resources = fmt.Sprint("replica", i, ".plain.glassgate.dev"), []string{resource}
 			entry.ClientConfig.URL = new("https://" + env.Glassgate.Webhooks[i].Address + "/enforce")
 			entries = append(entries, *entry)
 		}
@@ -97,9 +89,9 @@ func TestTheHoldStartsAtOnceOnTheOtherReplica(t *testing.T) {
 	flux := s.gitOps("kustomize-controller")
 	env.Glassgate.RouteTo(env.Glassgate.Webhooks[1])
 	defer env.Glassgate.RouteTo(env.Glassgate.Webhooks...)
-	reconfigure(t, env, func(entry registrationv1.ValidatingWebhook) []registrationv1.ValidatingWebhook {
-		entry.Name, entry.ClientConfig.URL = "replica0.glassgate.dev", new("https://"+env.Glassgate.Webhooks[0].Address+"/enforce")
-		return asItIs(entry)
+	reconfigure(t, func(entry registrationv1.ValidatingWebhook) []registrationv1.ValidatingWebhook {
+		entry.Name, entry.ClientConfig.URL = "replica0.plain.glassgate.dev", new("https://"+env.Glassgate.Webhooks[0].Address+"/enforce")
+		return []registrationv1.ValidatingWebhook{entry}
 	})
 	harness.Eventually(t, func() error {
 		if denial := s.scale(9).Exits(1).Stderr; !strings.Contains(denial, "replica0.") {
@@ -119,21 +111,11 @@ func TestTheHoldStartsAtOnceOnTheOtherReplica(t *testing.T) {
 
 func TestRotationAndARollingRestartFailNoRequest(t *testing.T) {
 	s := newScene(t, v1alpha1.ModeEnforce)
-	reconfigure(t, env, asItIs)
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
-	var clients errgroup.Group
-	for range 2 {
-		clients.Go(func() error {
-			for ctx.Err() == nil {
-				if err := s.setKey("flags", "mode", "safe"); err == nil || !strings.Contains(err.Error(), wayOut) {
-					return fmt.Errorf("want a denial, got %w", err)
-				}
-			}
-			return nil
-		})
-	}
+	s.denyUntil(func() { rotateAndRestart(t) })
+}
 
+func rotateAndRestart(t *testing.T) {
+	ctx := t.Context()
 	pair := env.CA.Serving()
 	harness.Must(t, env.Client.Update(ctx, &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: harness.SystemNamespace, Name: harness.TLSSecret}, Type: corev1.SecretTypeTLS,
@@ -149,8 +131,6 @@ func TestRotationAndARollingRestartFailNoRequest(t *testing.T) {
 		equal(t, "the exit code", replica.ExitCode(), 0)
 		harness.Must(t, replica.Start(ctx))
 	}
-	stop()
-	harness.Must(t, clients.Wait())
 }
 
 func serves(replica *harness.Replica, certificate []byte) error {

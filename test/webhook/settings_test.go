@@ -4,12 +4,14 @@ import (
 	"context"
 	"maps"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"sigs.k8s.io/yaml"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
@@ -35,6 +37,9 @@ exemptions:
     fields: [spec.replicas]
   - kinds: [Deployment.apps]
     fields: ['metadata.annotations["notes.example.com/*"]', "spec.template.spec.containers[name=*].env[name=DEBUG]"]
+sensitiveFields:
+  - kinds: [Deployment.apps]
+    fields: ["spec.template.spec.containers.env[name=*_TOKEN].value"]
 `)
 	s := newScene(t, v1alpha1.ModeEnforce)
 	s.as(s.person("ci@p.iam.gserviceaccount.com", "edit"), "label", "configmap/flags", "a=1").OK()
@@ -57,6 +62,14 @@ exemptions:
 	s.kubectl("set", "env", "deployment/checkout", "DEBUG=2", "A=2").OK()
 	s.recorded(`spec.template.spec.containers[name=app].env[name=A].value: "a" -> "2"`)
 	s.sync(s.person("arn:aws:sts::1:assumed-role/argocd/session", "edit"), shop).OK("Kept")
+
+	s.kubectl("set", "env", "deployment/checkout", "API_TOKEN=hunter2").OK()
+	s.kubectl("set", "env", "deployment/checkout", "API_TOKEN=hunter3").OK()
+	s.pipe(s.gitOps("kustomize-controller"), shop, "replace").OK("Kept")
+	equal(t, "the token", s.get("deployment/checkout", templatePath+`.env[?(@.name=="API_TOKEN")].value}`), "hunter3")
+	if shown := string(field.Encode(s.changes()).Raw) + webhookLogs(); strings.Contains(shown, "hunter") {
+		t.Error("a sensitive field's value is in a record or in the log")
+	}
 }
 
 const limits = `

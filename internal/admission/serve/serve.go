@@ -30,6 +30,8 @@ type Options struct {
 	Listen, HealthListen, MetricsListen string
 	CertDir                             string
 	ShutdownDelay                       time.Duration
+	// With a ClientCAFile, callers need a certificate, which must be for ClientName if that is set.
+	ClientCAFile, ClientName string
 }
 
 // AddFlags binds the options to flags.
@@ -38,6 +40,8 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.HealthListen, "health-listen", "127.0.0.1:8081", "The address of /healthz and /readyz")
 	flags.StringVar(&o.MetricsListen, "metrics-listen", "127.0.0.1:8080", "The address of /metrics")
 	flags.StringVar(&o.CertDir, "cert-dir", "/etc/glassgate/tls", "The folder with tls.crt and tls.key, which are reloaded when they change")
+	flags.StringVar(&o.ClientCAFile, "client-ca-file", "", "A file with the CA of the client certificate that every caller must have")
+	flags.StringVar(&o.ClientName, "client-name", "", "The common name or DNS name that the client certificate must have")
 	flags.DurationVar(&o.ShutdownDelay, "shutdown-delay", 5*time.Second, "How long to go on serving after SIGTERM, while the Service stops sending calls")
 }
 
@@ -63,7 +67,11 @@ func New(component string, options Options, log *zap.Logger) (*Server, error) {
 		current, _ := certificate.GetCertificate(nil)
 		return float64(current.Leaf.NotAfter.Unix())
 	})
-	return &Server{options: options, log: log, certificate: certificate}, metrics.Registry.Register(expiry)
+	server := &Server{options: options, log: log, certificate: certificate}
+	if _, err := server.tlsConfig(nil); err != nil {
+		return nil, err
+	}
+	return server, metrics.Registry.Register(expiry)
 }
 
 // Run serves until the context ends, then for the shutdown delay, and then until
@@ -84,7 +92,7 @@ func (s *Server) Run(ctx context.Context, webhooks http.Handler) error {
 		listeners = append(listeners, listener)
 	}
 	// The API server speaks HTTP/1.1 to a Service, so that its calls spread over the replicas.
-	listeners[0] = tls.NewListener(listeners[0], &tls.Config{GetCertificate: s.certificate.GetCertificate, MinVersion: tls.VersionTLS12})
+	listeners[0] = tls.NewListener(listeners[0], &tls.Config{GetConfigForClient: s.tlsConfig})
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.certificate.Start(ctx) })

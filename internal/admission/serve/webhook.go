@@ -84,5 +84,8 @@ func (h Webhook[Request]) read(w http.ResponseWriter, r *http.Request) (*Request
 		}
 		return nil, err
 	}
+	if err := checkDepth(body.Bytes()); err != nil {
+		return nil, err
+	}
 	return h.Decode(body.Bytes())
 }

@@ -1,5 +1,5 @@
 // Package settings reads what an operator tells the webhook: who is a person,
-// and which writes are exempt.
+// which writes are exempt, and which fields are sensitive.
 package settings
 
 import (
@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/text"
 )
 
@@ -23,6 +24,11 @@ type Settings struct {
 	Exemptions      []Exemption `json:"exemptions"`
 	FailClosed      bool        `json:"failClosed"`
 	ResponderGroups Patterns    `json:"responderGroups"`
+	// SensitiveFields are redacted like a Secret's values.
+	SensitiveFields []field.Selection `json:"sensitiveFields"`
+
+	// Redactor hides those too.
+	Redactor field.Redactor `json:"-"`
 }
 
 // Load reads and checks a settings file.
@@ -39,8 +45,11 @@ func Load(path string) (*Settings, error) {
 }
 
 // Parse is Load for the file's text.
-func Parse(text []byte) (*Settings, error) {
-	document, err := yaml.YAMLToJSONStrict(text)
+func Parse(content []byte) (*Settings, error) {
+	if err := text.CheckAliases(content); err != nil {
+		return nil, err
+	}
+	document, err := yaml.YAMLToJSONStrict(content)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +58,8 @@ func Parse(text []byte) (*Settings, error) {
 	if err := errors.Join(append(unknown, err)...); err != nil {
 		return nil, err
 	}
-	errs := []error{s.Identities.check(), s.ResponderGroups.check("responderGroups")}
+	s.Redactor, err = field.NewRedactor("sensitiveFields", s.SensitiveFields)
+	errs := []error{err, s.Identities.check(), s.ResponderGroups.check("responderGroups")}
 	for i := range s.Exemptions {
 		errs = append(errs, s.Exemptions[i].compile(fmt.Sprintf("exemptions[%d]", i)))
 	}
@@ -70,29 +80,11 @@ type Patterns []string
 // Match tells whether any pattern matches any of the names.
 func (p Patterns) Match(names ...string) bool {
 	for _, pattern := range p {
-		if slices.ContainsFunc(names, func(name string) bool { return match(pattern, name) }) {
+		if slices.ContainsFunc(names, func(name string) bool { return field.Glob(pattern, name) }) {
 			return true
 		}
 	}
 	return false
-}
-
-func match(pattern, name string) bool {
-	prefix, pattern, wild := strings.Cut(pattern, "*")
-	name, ok := strings.CutPrefix(name, prefix)
-	if !ok || !wild {
-		return ok && name == ""
-	}
-	for {
-		part, rest, more := strings.Cut(pattern, "*")
-		if !more {
-			return strings.HasSuffix(name, part)
-		}
-		if _, name, ok = strings.Cut(name, part); !ok {
-			return false
-		}
-		pattern = rest
-	}
 }
 
 func (p Patterns) check(where string) error {

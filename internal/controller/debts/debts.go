@@ -23,6 +23,7 @@ import (
 	"github.com/glassgate/glassgate/internal/controller/settle"
 	"github.com/glassgate/glassgate/internal/debt"
 	"github.com/glassgate/glassgate/internal/gitops"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/kube/kind"
 )
 
@@ -52,6 +53,8 @@ type Options struct {
 	Engine gitops.Engine
 	// Cluster has this cluster's names among the engine's destinations, for messages.
 	Cluster []string
+	// Redactor says which of Git's values a debt may not show.
+	Redactor field.Redactor
 	// Now is the clock.
 	Now func() time.Time
 }
@@ -90,6 +93,10 @@ func Add(ctx context.Context, mgr manager.Manager, options Options) error {
 	if err != nil {
 		return err
 	}
+	watching, err := client.NewWithWatch(mgr.GetConfig(), client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), HTTPClient: mgr.GetHTTPClient()})
+	if err != nil {
+		return err
+	}
 	r := &reconciler{
 		options: options,
 		client:  mgr.GetClient(),
@@ -105,8 +112,11 @@ func Add(ctx context.Context, mgr manager.Manager, options Options) error {
 		return []objectKey{objectOf(record)}
 	})
 	// Sources start before any worker does.
-	answers := ctrlsource.TypedFunc[objectKey](func(_ context.Context, queue workqueue.TypedRateLimitingInterface[objectKey]) error {
+	answers := ctrlsource.TypedFunc[objectKey](func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[objectKey]) error {
 		r.answers = newEngineCache(options, queue.Add)
+		// A rollout changes its object many times in a row.
+		r.objects = newWatcher(watching, func(object objectKey) { queue.AddAfter(object, settle.LookSoon) })
+		go r.answers.run(ctx)
 		return nil
 	})
 	return builder.TypedControllerManagedBy[objectKey](mgr).Named("debts").

@@ -7,15 +7,13 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/controller/settle"
 	"github.com/glassgate/glassgate/internal/gitops"
 )
-
-// listEvery is how often the engine's Applications are listed while something is owed.
-const listEvery = 30 * time.Second
 
 // question asks what Git has of an object.
 type question struct {
@@ -50,19 +48,33 @@ type engineCache struct {
 
 func newEngineCache(options Options, wake func(objectKey)) *engineCache {
 	c := &engineCache{engine: options.Engine, cluster: options.Cluster}
-	const everyLook = settle.LookEvery - time.Second
-	c.snapshots = newFetcher(c.readAndUnblock, everyLook, wake, options.Now)
-	c.directory = newFetcher(c.readDirectory, listEvery, wake, options.Now)
-	c.baselines = newFetcher(c.readApplied, everyLook, wake, options.Now)
+	c.snapshots = newFetcher(c.readAndUnblock, wake, options.Now)
+	c.directory = newFetcher(c.readDirectory, wake, options.Now)
+	c.baselines = newFetcher(c.readApplied, wake, options.Now)
 	return c
+}
+
+// run keeps the answers up to date until the context ends.
+func (c *engineCache) run(ctx context.Context) {
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		c.snapshots.poll(ctx)
+		c.directory.poll(ctx)
+		c.baselines.poll(ctx)
+	}, fetchGap/2)
+}
+
+func (c *engineCache) forget(asker objectKey) {
+	c.snapshots.forget(asker)
+	c.directory.forget(asker)
+	c.baselines.forget(asker)
 }
 
 // readAndUnblock is one look at an Application that has debts: it reads what Git
 // declares, and then keeps the hold from stopping the Application's other commits.
 func (c *engineCache) readAndUnblock(ctx context.Context, ref v1alpha1.ApplicationReference, _ *gitops.Snapshot) (*gitops.Snapshot, error) {
 	snapshot, err := c.engine.Declared(ctx, ref)
-	if err != nil {
-		return nil, err
+	if err != nil || !snapshot.Blocked {
+		return snapshot, err
 	}
 	// A step that fails is tried again at the next look.
 	logger := log.FromContext(ctx).WithValues("application", ref.String())
@@ -75,7 +87,7 @@ func (c *engineCache) readAndUnblock(ctx context.Context, ref v1alpha1.Applicati
 }
 
 func (c *engineCache) readDirectory(ctx context.Context, _ struct{}, _ gitops.Directory) (gitops.Directory, error) {
-	applications, err := c.engine.List(ctx)
+	applications, err := c.engine.List(ctx, time.Now())
 	return gitops.NewDirectory(applications), err
 }
 

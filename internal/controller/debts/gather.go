@@ -22,10 +22,9 @@ import (
 // gather reads in an order that matters. The changes are from before the live
 // object, so it shows every one of them that was stored by then. The witnesses
 // are from after it, so it shows no write that is in neither.
-func (r *reconciler) gather(ctx context.Context, object objectKey, stored []v1alpha1.EmergencyChange, existing *v1alpha1.Debt) (settle.Facts, error) {
-	changes := debt.Open(stored)
+func (r *reconciler) gather(ctx context.Context, object objectKey, changes []*debt.Change, existing *v1alpha1.Debt) (settle.Facts, error) {
 	current := debt.Current(changes)
-	f := settle.Facts{Now: r.options.Now(), Deadline: r.options.Deadline, Changes: changes, Debt: existing}
+	f := settle.Facts{Now: r.options.Now(), Deadline: r.options.Deadline, Changes: changes, Debt: existing, Redactor: r.options.Redactor}
 	f.Kind = r.kindOf(ctx, current.GroupVersionKind())
 	f.Live = readLive(ctx, r.server, current)
 	f.Live.WatchedSince = r.awake.since()
@@ -33,6 +32,10 @@ func (r *reconciler) gather(ctx context.Context, object objectKey, stored []v1al
 	if since, found := r.differing.Load(object); found && f.Now.Sub(since.(time.Time)) >= settle.LookSoon {
 		f.Verified = true
 		notBefore = slices.MaxFunc([]time.Time{notBefore, since.(time.Time)}, time.Time.Compare)
+	}
+	// A sync that was held may have been of a new commit.
+	if held := lastHeld(changes); held.After(notBefore) && (existing == nil || existing.Status.Hold == nil || existing.Status.Hold.LastTime.Time.Before(held)) {
+		r.answers.snapshots.hurry(object)
 	}
 	moved := existing != nil && f.Live.Unreadable == "" && existing.Status.Observed != debt.Fingerprint(f.Live.Object)
 	if f.Witnessed = f.Verified || moved || slices.ContainsFunc(changes, debt.IsAttempt); f.Witnessed {
@@ -75,6 +78,15 @@ func (r *reconciler) synced(ctx context.Context, asker objectKey, f settle.Facts
 		}
 	}
 	return answers
+}
+
+func lastHeld(changes []*debt.Change) (last time.Time) {
+	for _, change := range changes {
+		if hold := change.Status.Hold; hold != nil && hold.LastTime.After(last) {
+			last = hold.LastTime.Time
+		}
+	}
+	return last
 }
 
 func changesReplicas(change *v1alpha1.EmergencyChange) bool {

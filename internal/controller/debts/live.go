@@ -17,8 +17,10 @@ import (
 	"github.com/glassgate/glassgate/internal/debt"
 )
 
+func isSecret(ref v1alpha1.ObjectReference) bool { return ref.APIGroup == "" && ref.Kind == "Secret" }
+
 func readLive(ctx context.Context, server client.Reader, ref v1alpha1.ObjectReference) settle.Live {
-	if ref.APIGroup == "" && ref.Kind == "Secret" {
+	if isSecret(ref) {
 		return settle.Live{Unreadable: "glassgate never reads Secrets."}
 	}
 	ctx, cancel := context.WithTimeout(ctx, settle.LiveTimeout)

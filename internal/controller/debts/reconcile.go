@@ -1,6 +1,7 @@
 package debts
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,12 +9,14 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/controller/settle"
+	"github.com/glassgate/glassgate/internal/debt"
 	"github.com/glassgate/glassgate/internal/kube/kind"
 )
 
@@ -25,6 +28,7 @@ type reconciler struct {
 	server  client.Reader
 	events  events.EventRecorder
 	answers *engineCache
+	objects *watcher
 	kinds   *kind.Catalog
 	awake   *awake
 	// differing has the time since which an object has not been as its changes left it.
@@ -55,6 +59,10 @@ func (r *reconciler) reconcile(ctx context.Context, object objectKey) (time.Dura
 	}
 	if len(stored.Items) == 0 {
 		r.differing.Delete(object)
+		r.objects.forget(object)
+		if debt == nil || !settle.IsResuming(&debt.Status) {
+			r.answers.forget(object)
+		}
 		return r.reconcileClosed(ctx, debt)
 	}
 	if debt != nil && !settle.IsSettled(debt) && settle.IsResuming(&debt.Status) {
@@ -62,7 +70,8 @@ func (r *reconciler) reconcile(ctx context.Context, object objectKey) (time.Dura
 			return 0, err
 		}
 	}
-	f, err := r.gather(ctx, object, stored.Items, debt)
+	changes, count := r.follow(ctx, object, stored.Items)
+	f, err := r.gather(ctx, object, changes, debt)
 	if err != nil {
 		return 0, err
 	}
@@ -72,7 +81,17 @@ func (r *reconciler) reconcile(ctx context.Context, object objectKey) (time.Dura
 	} else {
 		r.differing.Delete(object)
 	}
-	return p.Again, r.write(ctx, stored.Items, f, p)
+	inTurn := wait.Jitter(debtPace.gap(count, f.Now.Sub(changes[len(changes)-1].Spec.Time.Time)), 0.1)
+	if f.Live.Failure != nil {
+		inTurn = settle.LookEvery
+	}
+	return min(cmp.Or(p.Again, inTurn), inTurn), r.write(ctx, stored.Items, f, p)
+}
+
+// follow opens an object's records, and has any later change to the object cause a look. It also counts the debts.
+func (r *reconciler) follow(ctx context.Context, object objectKey, stored []v1alpha1.EmergencyChange) (changes []*debt.Change, count int) {
+	changes = debt.Open(stored)
+	return changes, r.objects.follow(ctx, object, debt.Current(changes))
 }
 
 // readDebt is nil if there is none. The debt of an object whose namespace has

@@ -33,7 +33,7 @@ const lookEvery = 5 * time.Minute
 
 // Lister is the part of gitops.Engine that pull requests need.
 type Lister interface {
-	List(ctx context.Context) ([]gitops.Application, error)
+	List(ctx context.Context, notBefore time.Time) ([]gitops.Application, error)
 }
 
 type reconciler struct {
@@ -47,6 +47,8 @@ type reconciler struct {
 	now       func() time.Time
 	// limitedUntil has the time until which each key's forge wants no requests.
 	limitedUntil sync.Map
+	// changed has the time at which each key's debts last changed.
+	changed sync.Map
 }
 
 // Add adds the reconciler to a manager. With no repositories configured it only
@@ -64,7 +66,7 @@ func Add(mgr manager.Manager, engine Lister, config propose.Config, now func() t
 	changed := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return inputs(e.ObjectOld) != inputs(e.ObjectNew) }}
 	return builder.TypedControllerManagedBy[string](mgr).Named("pull-requests").
 		Watches(&v1alpha1.Debt{}, handler.TypedEnqueueRequestsFromMapFunc(func(_ context.Context, debt client.Object) []string {
-			return []string{keyOf(debt.(*v1alpha1.Debt))}
+			return []string{r.touch(debt.(*v1alpha1.Debt))}
 		}), builder.WithPredicates(changed)).
 		Watches(&v1alpha1.Emergency{}, handler.TypedEnqueueRequestsFromMapFunc(r.keysUnder), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WithOptions(controller.TypedOptions[string]{
@@ -82,6 +84,21 @@ func keyOf(debt *v1alpha1.Debt) string {
 		return ""
 	}
 	return debt.Status.Application.Name
+}
+
+// touch is keyOf for a debt that has changed. Its Application is then read anew.
+func (r *reconciler) touch(debt *v1alpha1.Debt) string {
+	r.changed.Store(keyOf(debt), r.now())
+	return keyOf(debt)
+}
+
+// listedSince is how old a list of Applications may be for a key. The looks that nothing has caused share one.
+func (r *reconciler) listedSince(key string) time.Time {
+	since := r.now().Add(-lookEvery)
+	if changed, found := r.changed.Load(key); found && changed.(time.Time).After(since) {
+		return changed.(time.Time)
+	}
+	return since
 }
 
 // inputs is all of a debt that its pull request depends on. Holds, for one, are counted far too often to act on.
@@ -108,7 +125,7 @@ func (r *reconciler) keysUnder(ctx context.Context, emergency client.Object) []s
 	var keys []string
 	for i := range debts.Items {
 		if debt := &debts.Items[i]; slices.Contains(debt.Status.Emergencies, emergency.GetName()) && debt.Status.Phase != v1alpha1.DebtSettled {
-			keys = append(keys, keyOf(debt))
+			keys = append(keys, r.touch(debt))
 		}
 	}
 	return keys

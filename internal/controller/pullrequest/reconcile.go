@@ -41,6 +41,7 @@ func (r *reconciler) Reconcile(ctx context.Context, name string) (reconcile.Resu
 		return reconcile.Result{RequeueAfter: limit.Wait}, nil
 	}
 	if err != nil {
+		r.changed.Store(name, r.now()) // The Application may be mended by the next try.
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{RequeueAfter: again}, nil
@@ -134,7 +135,7 @@ func (r *reconciler) work(ctx context.Context, name string, debts []*propose.Deb
 
 // jobs returns one for each Application of the name, whether it exists or a debt only names it.
 func (r *reconciler) jobs(ctx context.Context, name string, debts []*propose.Debt) (map[v1alpha1.ApplicationReference]*propose.Job, error) {
-	template, err := r.surroundings(ctx)
+	template, err := r.surroundings(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -162,9 +163,9 @@ func (r *reconciler) jobs(ctx context.Context, name string, debts []*propose.Deb
 }
 
 // surroundings is what all jobs have in common.
-func (r *reconciler) surroundings(ctx context.Context) (job propose.Job, err error) {
+func (r *reconciler) surroundings(ctx context.Context, name string) (job propose.Job, err error) {
 	job.Config = r.config
-	if job.Applications, err = r.engine.List(ctx); err != nil {
+	if job.Applications, err = r.engine.List(ctx, r.listedSince(name)); err != nil {
 		return job, err
 	}
 	var system corev1.Namespace

@@ -3,6 +3,7 @@ package retention
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -13,16 +14,18 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/kube/cluster"
 )
 
 const (
-	sweepEvery    = time.Hour
-	sweepPageSize = 500
+	sweepEvery = time.Hour
 	// readTimeout keeps a broken conversion webhook or aggregated API from stopping a sweep.
 	readTimeout = 5 * time.Second
 )
@@ -32,17 +35,22 @@ type sweeper struct {
 	// client reads from the cache, which has the emergencies and the open changes.
 	client    client.Client
 	server    client.Reader
+	config    *rest.Config
+	informers cache.Informers
 	retention time.Duration
 	now       func() time.Time
 }
 
 // Add adds the sweeper to a manager. It keeps records for the retention after they have ended.
 func Add(mgr manager.Manager, retention time.Duration, now func() time.Time) error {
-	return mgr.Add(sweeper{client: mgr.GetClient(), server: mgr.GetAPIReader(), retention: retention, now: now})
+	return mgr.Add(sweeper{client: mgr.GetClient(), server: mgr.GetAPIReader(), config: mgr.GetConfig(), informers: mgr.GetCache(), retention: retention, now: now})
 }
 
 // Start sweeps until the context ends.
 func (s sweeper) Start(ctx context.Context) error {
+	if err := LogSize.follow(ctx, s.informers); err != nil {
+		return fmt.Errorf("following the size of the log: %w", err)
+	}
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		before := s.now().Add(-s.retention)
 		if err := errors.Join(s.sweepChanges(ctx, before), s.sweepEmergencies(ctx, before)); err == nil {
@@ -54,32 +62,39 @@ func (s sweeper) Start(ctx context.Context) error {
 	return nil
 }
 
-// sweepChanges reads only metadata, a page at a time, so its memory does not grow with the log.
+// sweepChanges holds one record at a time, so its memory does not grow with the log. It measures what it leaves.
 func (s sweeper) sweepChanges(ctx context.Context, before time.Time) error {
-	for next, more := "", true; more; more = next != "" {
-		var page metav1.PartialObjectMetadataList
-		page.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("EmergencyChangeList"))
-		if err := s.server.List(ctx, &page, client.HasLabels{v1alpha1.LabelSettled}, client.Limit(sweepPageSize), client.Continue(next)); err != nil {
-			return fmt.Errorf("listing settled changes: %w", err)
+	reader, err := cluster.Connect(ctx, s.config)
+	if err != nil {
+		return err
+	}
+	var old []string
+	var records, size int64
+	err = reader.List(ctx, v1alpha1.GroupVersion.WithResource("emergencychanges"), func(record []byte) {
+		var change metav1.PartialObjectMetadata
+		_ = json.Unmarshal(record, &change) // What cannot be read is not settled, and stays.
+		settlement := v1alpha1.SavedStatus(&change).Settlement
+		if change.Labels[v1alpha1.LabelSettled] != "" && settlement.Time.Time.Before(before) {
+			old = append(old, change.Name)
+		} else {
+			records, size = records+1, size+int64(len(record))
 		}
-		for i := range page.Items {
-			settlement := v1alpha1.SavedStatus(&page.Items[i]).Settlement
-			if settlement == nil || !settlement.Time.Time.Before(before) {
-				continue
-			}
-			change := &v1alpha1.EmergencyChange{ObjectMeta: page.Items[i].ObjectMeta}
-			if err := s.client.Delete(ctx, change); client.IgnoreNotFound(err) != nil {
-				return fmt.Errorf("deleting change %s: %w", change.Name, err)
-			}
+	})
+	if err != nil {
+		return err
+	}
+	LogSize.set(records, size)
+	for _, name := range old {
+		if err := s.client.Delete(ctx, &v1alpha1.EmergencyChange{ObjectMeta: metav1.ObjectMeta{Name: name}}); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting change %s: %w", name, err)
 		}
-		next = page.Continue
 	}
 	return nil
 }
 
 func (s sweeper) sweepEmergencies(ctx context.Context, before time.Time) error {
 	var emergencies v1alpha1.EmergencyList
-	if err := s.client.List(ctx, &emergencies); err != nil {
+	if err := s.client.List(ctx, &emergencies, client.UnsafeDisableDeepCopy); err != nil {
 		return fmt.Errorf("listing emergencies: %w", err)
 	}
 	var changes v1alpha1.EmergencyChangeList

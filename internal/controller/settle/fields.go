@@ -156,6 +156,8 @@ func (p *planner) whySuperseded(e *debt.Entry, owed v1alpha1.OwedField, standing
 		return gitHasAnother
 	case !p.isMissing(e) || !p.quiet():
 		return ""
+	case p.Git.Known && standing != debt.Changed && !p.sure():
+		return "" // The engine's answer may be from before the commit that has won.
 	case loss.Cause == v1alpha1.LossTied:
 		return "It does not go with Git's new values: " + loss.Detail + "."
 	case loss.Cause == v1alpha1.LossGitChanged, standing == debt.Changed && p.sure():

@@ -98,7 +98,7 @@ func (p *planner) lostFields(l debt.Ledger) string {
 func (p *planner) causeOf(e *debt.Entry, loss v1alpha1.Loss) string {
 	switch {
 	case loss.Cause == v1alpha1.LossNotCarried && e.Redacted:
-		return "A sync created the Secret anew, and glassgate keeps no Secret's values to give it."
+		return "A sync created the object anew, and glassgate keeps no Secret's values to give it."
 	case loss.Cause == v1alpha1.LossNotCarried && !field.Known(field.After(e.FieldChange)):
 		return "A sync created the object anew, and the value was too large to record."
 	case !debt.IsStored(e.Latest()):

@@ -16,11 +16,12 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/debt"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/kube/kind"
 )
 
 const (
-	// LookEvery is how often an open debt is compared with the cluster and with Git.
+	// LookEvery is how often an open debt is compared with the cluster and with Git, while there are few.
 	LookEvery = 15 * time.Second
 	// LookSoon is how long an answer of the engine's, or a second look at a loss, is waited for.
 	LookSoon = 2 * time.Second
@@ -40,8 +41,10 @@ type Facts struct {
 	// Debt is nil if there is none.
 	Debt *v1alpha1.Debt
 	Kind *kind.Kind
-	Live Live
-	Git  Git
+	// Redactor says which of Git's values a debt or a record may not show.
+	Redactor field.Redactor
+	Live     Live
+	Git      Git
 	// Autoscaled is set if an autoscaler sets the object's replicas.
 	Autoscaled bool
 	// Witnessed is set if witnesses were looked for.
@@ -114,13 +117,15 @@ func Decide(f Facts) Plan {
 func (p *planner) object() v1alpha1.ObjectReference { return debt.Current(p.Changes) }
 
 func (p *planner) declared(manifest map[string]any) debt.Manifest {
-	return debt.Declared(cmp.Or(p.Git.Kind, p.Kind), manifest, p.object().Version)
+	return debt.Declared(cmp.Or(p.Git.Kind, p.Kind), manifest, p.object().Version).Sealed(field.Sealer{Redactor: p.Redactor})
 }
 
 // fold first settles the changes that have no field left.
 func (p *planner) fold() debt.Ledger {
 	debt.SettleReleased(p.Kind, p.Changes)
-	return debt.Fold(p.Kind, p.Changes)
+	l := debt.Fold(p.Kind, p.Changes)
+	l.FillIn(p.Live.Object)
+	return l
 }
 
 // confirm takes a write to an object that cannot be read for stored, until the webhook has seen that it was not.
@@ -136,10 +141,14 @@ func (p *planner) confirm() {
 		if debt.IsAttempt(change) && p.Live.Unreadable != "" && (p.Live.Failure == nil || age > LiveTimeout) {
 			change.Status.Outcome = v1alpha1.OutcomeUnknown
 		}
-		if change.Status.Outcome == v1alpha1.OutcomeUnknown && change.Status.Missed && change.Status.Settlement == nil && age >= debt.InFlight {
+		if isMissed(change) && age >= debt.InFlight {
 			debt.SettleNeverStored(change, p.Now)
 		}
 	}
+}
+
+func isMissed(change *debt.Change) bool {
+	return change.Status.Outcome == v1alpha1.OutcomeUnknown && change.Status.Missed && change.Status.Settlement == nil
 }
 
 // settleUnowed ends the changes that are no part of a debt.
@@ -186,6 +195,8 @@ func (p *planner) awaitAttempts() {
 		if debt.IsAttempt(change) {
 			age := p.Now.Sub(change.Spec.Time.Time)
 			p.lookAgain(min(max(age/2, 100*time.Millisecond), 5*time.Second))
+		} else if isMissed(change) {
+			p.lookAgain(LookEvery)
 		}
 	}
 }

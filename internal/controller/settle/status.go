@@ -56,7 +56,6 @@ func (p *planner) describe(l debt.Ledger) {
 	p.describeDeadline()
 	p.describeLoss(l)
 	p.describeGit(l)
-	p.lookAgain(LookEvery)
 }
 
 // closeDebt plans the status of a debt of which nothing is left. last is what was owed just before.
@@ -165,7 +164,7 @@ func (p *planner) shownFields(owed []v1alpha1.OwedField) []v1alpha1.OwedField {
 	for _, f := range p.Status.Fields {
 		earlier[f.Path] = f.Git
 	}
-	manifest, room := field.Redact(p.Git.Manifest), gitValuesLimit
+	manifest, room := p.Redactor.Redact(p.Git.Manifest), gitValuesLimit
 	var shown []v1alpha1.OwedField
 	for i, change := range changes {
 		f := v1alpha1.OwedField{FieldChange: change}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"go.uber.org/zap"
 	admissionv1 "k8s.io/api/admission/v1"
@@ -87,7 +88,7 @@ func (g *guard) answer(ctx context.Context, c *change) admissionv1.AdmissionResp
 		// A caller that gives up may fail open, and its write needs the record all the more.
 		ctx, cancel := g.until(context.WithoutCancel(ctx), c, recordEnd)
 		defer cancel()
-		o.record = c.record(o.emergency, o.objections())
+		o.record = c.record(g.redactor, o.emergency, o.objections())
 		if err := client.IgnoreAlreadyExists(g.client.Create(ctx, o.record.DeepCopy())); err != nil {
 			o.trouble = errors.Join(o.trouble, fmt.Errorf("the override is only in the guard's log, because its record could not be stored: %w", err))
 		}
@@ -98,6 +99,29 @@ func (g *guard) answer(ctx context.Context, c *change) admissionv1.AdmissionResp
 		response.AuditAnnotations = map[string]string{"decision": string(decision)}
 		g.logDecision(c, o, decision)
 	}
+	return response
+}
+
+// answerUnchecked is for a call without the secret, and stores nothing. That is a
+// forgery, or the entry that fails closed, which is called beside the checked one.
+func (g *guard) answerUnchecked(ctx context.Context, c *change) admissionv1.AdmissionResponse {
+	response := admissionv1.AdmissionResponse{UID: c.uid, Allowed: true}
+	if !g.FailClosed || g.Mode != v1alpha1.ModeEnforce || c.dryRun {
+		return response
+	}
+	c.dryRun = true
+	if g.examine(ctx, c).decide(true) != denied {
+		return response
+	}
+	// The API server shows the first denial, and that of the checked entry says more.
+	late, cancel := g.until(ctx, c, recordEnd)
+	defer cancel()
+	select {
+	case <-late.Done():
+	case <-time.After(time.Since(c.time) + 500*time.Millisecond):
+	}
+	response.Allowed = false
+	response.Result = &metav1.Status{Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: "glassgate's CRD guard does not allow this. A dry run says why."}
 	return response
 }
 

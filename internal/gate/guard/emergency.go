@@ -54,7 +54,7 @@ func (g *guard) permit(ctx context.Context, c *change) (*v1alpha1.Emergency, err
 	var latest *v1alpha1.Emergency
 	for i := range list.Items {
 		e := &list.Items[i]
-		permitsWriter := e.Spec.Person.Name == c.writer.Name || !g.identities.IsPerson(c.writer)
+		permitsWriter := e.Spec.Person.Is(c.writer) || !g.identities.IsPerson(c.writer)
 		if permitsWriter && e.IsOpen(c.time) && e.Covers(c.reference()) && (latest == nil || latest.End().Before(e.End())) {
 			latest = e
 		}
@@ -64,7 +64,7 @@ func (g *guard) permit(ctx context.Context, c *change) (*v1alpha1.Emergency, err
 
 // record is the entry in the log for an override. It owes Git nothing: on a
 // managed CRD the webhook records a person's write too, and that makes the debt.
-func (c *change) record(under *v1alpha1.Emergency, overridden []string) *v1alpha1.EmergencyChange {
+func (c *change) record(redactor field.Redactor, under *v1alpha1.Emergency, overridden []string) *v1alpha1.EmergencyChange {
 	object := c.reference()
 	var after map[string]any
 	target := "deleted"
@@ -81,7 +81,7 @@ func (c *change) record(under *v1alpha1.Emergency, overridden []string) *v1alpha
 			Person: under.Spec.Person, Reason: under.Spec.Reason, Emergency: under.Name, Time: metav1.NewMicroTime(c.time),
 			Object: object, Operation: c.operation(), UID: c.live.UID, ResourceVersion: c.live.ResourceVersion,
 			NotOwed: fmt.Sprintf("It overrode the CRD guard (%s), in a write by %s.", strings.Join(overridden, ", "), c.writer.Name),
-			Fields:  field.DiffWithin(nil, c.live.object.Object, after, field.RecordLimit),
+			Fields:  redactor.Diff(nil, c.live.object.Object, after, field.RecordLimit),
 		},
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -23,10 +24,15 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/compat"
+	"github.com/glassgate/glassgate/internal/admission/callers"
 	"github.com/glassgate/glassgate/internal/admission/serve"
 	"github.com/glassgate/glassgate/internal/admission/settings"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/policies"
 )
+
+// name is that of the guard's Deployment and of its webhook configuration.
+const name = "glassgate-guard"
 
 // checksAtOnce bounds memory when a sync applies many large CRDs together.
 const checksAtOnce = 4
@@ -56,6 +62,8 @@ type guard struct {
 	cluster    *rest.Config
 	client     client.Client
 	identities settings.Identities
+	redactor   field.Redactor
+	sensitive  []field.Selection
 	policy     compat.Policy
 	checks     chan struct{}
 	requests   *prometheus.CounterVec
@@ -83,11 +91,16 @@ func Run(ctx context.Context, options Options, log *zap.Logger) error {
 	if err := metrics.Registry.Register(g.requests); err != nil {
 		return err
 	}
+	check, err := callers.New(ctx, g.cluster, callers.Options{Resource: callers.Validating, Name: name, Namespace: g.Namespace, Deployment: name}, log)
+	if err != nil {
+		return err
+	}
+	go check.Run(ctx)
+	refused := func(err error) { log.Warn("refused a call", zap.Error(err)) }
 	mux := http.NewServeMux()
-	mux.Handle("POST /crds", serve.Webhook[change]{
-		Decode: decode, Answer: g.answer,
-		Refused: func(err error) { log.Warn("refused a call", zap.Error(err)) },
-	})
+	check.Handle(mux, "/crds",
+		serve.Webhook[change]{Decode: decode, Answer: g.answer, Refused: refused},
+		serve.Webhook[change]{Decode: decode, Answer: g.answerUnchecked, Refused: refused})
 	return server.Run(ctx, mux)
 }
 
@@ -102,7 +115,7 @@ func (g *guard) load() (err error) {
 	if err != nil {
 		return err
 	}
-	g.identities = loaded.Identities
+	g.identities, g.redactor, g.sensitive = loaded.Identities, loaded.Redactor, loaded.SensitiveFields
 	if g.policy.Rules, err = policies.Load(policies.Options{Paths: g.Policies}); err != nil {
 		return err
 	}
@@ -121,6 +134,7 @@ func (g *guard) currentPolicy() (policy compat.Policy, err error) {
 			policy = g.policy
 		}
 	}
+	policy.SensitiveFields = slices.Concat(policy.SensitiveFields, g.sensitive)
 	if g.Mode == v1alpha1.ModeWarn {
 		policy.Mode = g.Mode
 	}

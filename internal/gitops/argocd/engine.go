@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -16,37 +17,52 @@ import (
 )
 
 const (
-	// refreshEvery is how often Argo CD is told to look at Git while something
-	// is owed. Left alone, it looks every three minutes.
-	refreshEvery = 30 * time.Second
 	// quickTimeout bounds a request that renders nothing. A refresh waits for
 	// Argo CD's application controller, for ever if that is down.
 	quickTimeout = 20 * time.Second
 	rendersKept  = 64
 	renderAge    = 10 * time.Minute
+	// headAge outlasts the gap between two looks at an Application.
+	headAge = 5 * time.Minute
 )
 
 // Engine is Argo CD as a gitops.Engine, for one cluster.
 type Engine struct {
 	client *Client
 	// cluster has the cluster's server URL or name, or both, among Argo CD's destinations.
-	cluster []string
-	// refreshed has the Applications that were refreshed within refreshEvery.
-	refreshed *cache.Expiring
-	renders   *cache.LRUExpireCache
+	cluster   []string
+	refreshes *refreshPace
+	// heads has the render of each Application's head, and renders those of earlier revisions.
+	heads   *cache.Expiring
+	renders *cache.LRUExpireCache
+
+	// listing is held while the list is read, so that callers who wait share it.
+	listing  sync.Mutex
+	listed   []gitops.Application
+	listedAt time.Time
 }
 
 // NewEngine makes no call. cluster has this cluster's server URL or name, or both, among Argo CD's destinations.
 func NewEngine(client *Client, cluster []string) *Engine {
-	return &Engine{client: client, cluster: cluster, refreshed: cache.NewExpiring(), renders: cache.NewLRUExpireCache(rendersKept)}
+	return &Engine{client: client, cluster: cluster, refreshes: newRefreshPace(), heads: cache.NewExpiring(), renders: cache.NewLRUExpireCache(rendersKept)}
 }
 
-// List implements gitops.Engine.
-func (e *Engine) List(ctx context.Context) ([]gitops.Application, error) {
+// List implements gitops.Engine. Argo CD's list has no paging, so it is costly.
+func (e *Engine) List(ctx context.Context, notBefore time.Time) ([]gitops.Application, error) {
+	e.listing.Lock()
+	defer e.listing.Unlock()
+	if e.listedAt.After(notBefore) {
+		return e.listed, nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, quickTimeout)
 	defer cancel()
+	started := time.Now()
 	applications, err := e.client.List(ctx)
-	return plainAll(applications, e.cluster), err
+	if err != nil {
+		return nil, err
+	}
+	e.listed, e.listedAt = plainAll(applications, e.cluster), started
+	return e.listed, nil
 }
 
 // Declared implements gitops.Engine.
@@ -58,17 +74,18 @@ func (e *Engine) Declared(ctx context.Context, ref v1alpha1.ApplicationReference
 	if err := application.comparisonFailure(); err != nil {
 		return nil, err
 	}
+	e.refreshes.saw(ref, application.Status.Sync.AllRevisions(), time.Now())
 	snapshot, err := e.render(ctx, application, application.Status.Sync.AllRevisions())
 	if err != nil {
 		return nil, err
 	}
 	snapshot.OlderMayLand, snapshot.Syncs = application.olderMayLand(), application.syncsOfHead()
+	snapshot.Blocked = application.nextStep(nil, e.cluster) != stepNone
 	return snapshot, nil
 }
 
 func (e *Engine) getRefreshed(ctx context.Context, ref v1alpha1.ApplicationReference) (*Application, error) {
-	if _, recent := e.refreshed.Get(ref); !recent {
-		e.refreshed.Set(ref, true, refreshEvery)
+	if e.refreshes.isDue(ref, time.Now()) {
 		quick, cancel := context.WithTimeout(ctx, quickTimeout)
 		defer cancel()
 		// A refresh that fails is no reason not to read what Argo CD has already.
@@ -108,15 +125,31 @@ func (e *Engine) render(ctx context.Context, application *Application, revisions
 
 func (e *Engine) cachedManifests(ctx context.Context, application *Application, revisions []string) ([]*unstructured.Unstructured, error) {
 	key, _ := json.Marshal([]any{application.Reference(), application.Spec, revisions}) // They came from JSON.
-	if kept, found := e.renders.Get(string(key)); found {
-		return kept.([]*unstructured.Unstructured), nil
+	isHead := slices.Equal(revisions, application.Status.Sync.AllRevisions())
+	kept, _ := e.renders.Get(string(key))
+	if isHead {
+		kept, _ = e.heads.Get(application.Reference())
 	}
-	objects, err := e.client.Manifests(ctx, application, revisions)
-	if err != nil {
-		return nil, err
+	last, _ := kept.(rendered)
+	if last.key != string(key) {
+		objects, err := e.client.Manifests(ctx, application, revisions)
+		if err != nil {
+			return nil, err
+		}
+		last = rendered{string(key), objects}
 	}
-	e.renders.Add(string(key), objects, renderAge)
-	return objects, nil
+	if isHead {
+		e.heads.Set(application.Reference(), last, headAge)
+	} else {
+		e.renders.Add(last.key, last, renderAge)
+	}
+	return last.objects, nil
+}
+
+type rendered struct {
+	// key has all that the manifests depend on.
+	key     string
+	objects []*unstructured.Unstructured
 }
 
 // joinRevisions names each of the sources' revisions once.

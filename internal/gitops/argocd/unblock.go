@@ -166,7 +166,7 @@ func failedOnHoldAlone(state *OperationState) bool {
 
 // deniedByHold reads the API server's message, which is all that a sync's result keeps of a denial.
 func (r Resource) deniedByHold() bool {
-	return r.Status == "SyncFailed" && slices.ContainsFunc([]string{"hold", "hold-labelled"}, func(webhook string) bool {
+	return r.Status == "SyncFailed" && slices.ContainsFunc([]string{"hold", "hold-labelled", "hold.plain", "hold-labelled.plain"}, func(webhook string) bool {
 		return strings.Contains(r.Message, `"`+webhook+"."+v1alpha1.GroupVersion.Group+`" denied the request`)
 	})
 }

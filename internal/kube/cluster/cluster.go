@@ -40,6 +40,18 @@ type Client struct {
 
 // Connect finds out which release the cluster runs, and what it serves.
 func Connect(ctx context.Context, config *rest.Config) (*Client, error) {
+	c, err := New(config)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.discover(ctx); err != nil {
+		return nil, fmt.Errorf("cannot reach the cluster at %s: %w", config.Host, err)
+	}
+	return c, nil
+}
+
+// New makes no call. Its client can read resources, and knows no kinds.
+func New(config *rest.Config) (*Client, error) {
 	config = dynamic.ConfigFor(config)
 	config.QPS = -1 // the callers bound how many requests run at once
 	config.WarningHandlerWithContext = rest.NoWarnings{}
@@ -52,11 +64,7 @@ func Connect(ctx context.Context, config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster at %s: %w", config.Host, err)
 	}
-	c := &Client{rest: client, resources: map[string][]metav1.APIResource{}}
-	if err := c.discover(ctx); err != nil {
-		return nil, fmt.Errorf("cannot reach the cluster at %s: %w", config.Host, err)
-	}
-	return c, nil
+	return &Client{rest: client, resources: map[string][]metav1.APIResource{}}, nil
 }
 
 // retryThrottled has client-go retry a 429 that, unlike the API server's own,

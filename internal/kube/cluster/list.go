@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/client-go/rest"
 )
 
 const (
@@ -58,6 +59,14 @@ func (c *Client) List(ctx context.Context, resource schema.GroupVersionResource,
 	}
 }
 
+// Select is List for the objects with some labels, no older than a version. It asks
+// for no pages, so the API server answers from its cache. It is not tried again.
+func (c *Client) Select(ctx context.Context, resource schema.GroupVersionResource, selector, version string, visit func(object []byte)) error {
+	request := at(c.rest.Get(), resource, "").Param("labelSelector", selector).Param("resourceVersion", version)
+	_, err := stream(ctx, request, resource, visit)
+	return err
+}
+
 // Probe reads the first object of a resource, to see whether that can be done.
 func (c *Client) Probe(ctx context.Context, resource schema.GroupVersionResource) error {
 	if _, err := c.page(ctx, resource, "", 1, func([]byte) {}); err != nil {
@@ -87,6 +96,10 @@ func (c *Client) page(ctx context.Context, resource schema.GroupVersionResource,
 	if token != "" {
 		request = request.Param("continue", token)
 	}
+	return stream(ctx, request, resource, visit)
+}
+
+func stream(ctx context.Context, request *rest.Request, resource schema.GroupVersionResource, visit func([]byte)) (metav1.ListMeta, error) {
 	body, err := request.Stream(ctx)
 	if err != nil {
 		return metav1.ListMeta{}, err

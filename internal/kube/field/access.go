@@ -99,7 +99,7 @@ func setItem(parent any, path Path, value any, index *int32) (any, bool) {
 	}
 	matches := positions(items, path[0])
 	if len(path) == 1 {
-		return replaceItems(items, matches, value, index), true
+		return replaceItems(items, matches, asItem(value, path[0]), index), true
 	}
 	if len(matches) == 0 {
 		return nil, false

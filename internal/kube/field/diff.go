@@ -27,13 +27,17 @@ var (
 //
 // It leaves out the object's type and name, its status, the metadata that
 // Kubernetes and kubectl maintain, and the emergency annotation. List items are
-// matched by key; a list that has no key, or was reordered, is one value. A
-// Secret's values are redacted.
+// matched by key; a list that has no key, or was reordered, is one value. What
+// the zero Redactor hides is redacted.
 func Diff(before, after map[string]any) []v1alpha1.FieldChange { return DiffBy(nil, before, after) }
 
 // DiffBy is Diff with the list keys of the object's schema.
 func DiffBy(keys SchemaKeys, before, after map[string]any) []v1alpha1.FieldChange {
-	d := differ{keys: keys, secret: secretOf(before, after)}
+	return diff(keys, Redactor{}.Mask(before, after), before, after)
+}
+
+func diff(keys SchemaKeys, mask Mask, before, after map[string]any) []v1alpha1.FieldChange {
+	d := differ{keys: keys, mask: mask}
 	d.maps(nil, Declared(before), Declared(after))
 	return d.changes
 }
@@ -75,12 +79,17 @@ func dropEmpty(fields map[string]any, keys ...string) {
 
 type differ struct {
 	keys    SchemaKeys
-	secret  *secret
+	mask    Mask
 	changes []v1alpha1.FieldChange
 }
 
 func (d *differ) values(path Path, before, after any) {
 	if Equal(before, after) {
+		return
+	}
+	// The path to an item of a sensitive list would show its key.
+	if d.mask.covers(path) {
+		d.add(path, before, after, nil)
 		return
 	}
 	if from, to, ok := both[map[string]any](before, after); ok && splitsMap(path, before, after, len(from), len(to)) {
@@ -139,7 +148,7 @@ func (d *differ) lists(path Path, before, after []any) ([]v1alpha1.FieldChange, 
 	if !ok || !p.inOrder() {
 		return nil, false
 	}
-	items := differ{keys: d.keys, secret: d.secret}
+	items := differ{keys: d.keys, mask: d.mask}
 	for i, id := range slices.Backward(p.from.ids) {
 		if _, kept := p.to.first[id]; !kept && p.from.first[id] == i {
 			items.add(append(path, p.from.steps[i]), p.from.value(before, id), nil, new(int32(i)))
@@ -177,7 +186,7 @@ func replays(path Path, changes []v1alpha1.FieldChange, before, after []any) boo
 
 func (d *differ) add(path Path, before, after any, index *int32) {
 	change := v1alpha1.FieldChange{Path: path.String(), Operation: v1alpha1.OperationUpdate, Index: index}
-	change.Redacted = d.secret.hides(path, before) || d.secret.hides(path, after)
+	change.Redacted = d.mask.Hides(path)
 	if before == nil {
 		change.Operation = v1alpha1.OperationCreate
 	} else if !change.Redacted {

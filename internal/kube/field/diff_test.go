@@ -90,12 +90,12 @@ func TestASealedValueComparesOnlyUnderItsKeyAndInItsPlace(t *testing.T) {
 		value            any
 		same, comparable bool
 	}{
-		"the new value":  {At(sealer.Seal(after), "data.a"), true, true},
-		"the old value":  {At(sealer.Seal(before), "data.a"), false, true},
-		"another field":  {At(sealer.Seal(after), "data.b"), false, true},
-		"another Secret": {At(Sealer{Key: sealer.Key, Object: "other"}.Seal(after), "data.a"), false, true},
-		"another key":    {At(Sealer{Key: []byte("two"), Object: "db"}.Seal(after), "data.a"), false, false},
-		"no key":         {At(Sealer{}.Seal(after), "data.a"), false, false},
+		"the new value":  {At(sealer.Seal(after, "data.a"), "data.a"), true, true},
+		"the old value":  {At(sealer.Seal(before, "data.a"), "data.a"), false, true},
+		"another field":  {At(sealer.Seal(after, "data.b"), "data.b"), false, true},
+		"another Secret": {At(Sealer{Key: sealer.Key, Object: "other"}.Seal(after, "data.a"), "data.a"), false, true},
+		"another key":    {At(Sealer{Key: []byte("two"), Object: "db"}.Seal(after, "data.a"), "data.a"), false, false},
+		"no key":         {At(Sealer{}.Seal(after, "data.a"), "data.a"), false, false},
 		"not sealed":     {"eQ==", false, false},
 	} {
 		recorded := Load(Store(After(changes[0]), RecordLimit))
@@ -137,7 +137,7 @@ func TestLargeValuesBecomeDigests(t *testing.T) {
 	large := strings.Repeat("<", 1<<20)
 	before := map[string]any{"data": map[string]any{"large": large, "small": "a"}}
 	after := map[string]any{"data": map[string]any{"large": large + "!", "small": "b"}}
-	changes := DiffWithin(nil, before, after, RecordLimit)
+	changes := Redactor{}.Diff(nil, before, after, RecordLimit)
 	if !IsOld(changes[0], large) || !IsNew(changes[0], large+"!") || IsNew(changes[0], large) || changes[0].New != nil {
 		t.Errorf("the digests do not stand for the values: %s", Describe(changes[0]))
 	}

@@ -48,18 +48,38 @@ func Fit(changes []v1alpha1.FieldChange, limit int) bool {
 			break
 		}
 		size -= saved
-		*s.digest, *s.value = digestOf(*s.value), nil
+		Shrink(s.value, s.digest)
 	}
 	return size <= limit
 }
 
-// DiffWithin is DiffBy and Fit. Where there are too many changes even for their
-// paths to fit, it records top-level fields whole.
-func DiffWithin(keys SchemaKeys, before, after map[string]any, limit int) []v1alpha1.FieldChange {
-	if changes := DiffBy(keys, before, after); Fit(changes, limit) {
+// Size is how many bytes the values of some changes take.
+func Size(changes []v1alpha1.FieldChange) (size int) {
+	for _, change := range changes {
+		for _, value := range []*apiextensionsv1.JSON{change.Old, change.New} {
+			if value != nil {
+				size += len(value.Raw)
+			}
+		}
+	}
+	return size
+}
+
+// Shrink puts a digest in place of a value, unless that would take more room.
+func Shrink(value **apiextensionsv1.JSON, digest *string) {
+	if *value != nil && len((*value).Raw) > digestSize {
+		*digest, *value = digestOf(*value), nil
+	}
+}
+
+// Diff is DiffBy and Fit, with all that the redactor hides. Where there are too
+// many changes even for their paths to fit, it records top-level fields whole.
+func (r Redactor) Diff(keys SchemaKeys, before, after map[string]any, limit int) []v1alpha1.FieldChange {
+	mask := r.Mask(before, after)
+	if changes := diff(keys, mask, before, after); Fit(changes, limit) {
 		return changes
 	}
-	d := differ{secret: secretOf(before, after)}
+	d := differ{mask: mask}
 	before, after = Declared(before), Declared(after)
 	d.whole(Keys("metadata"), without(before["metadata"]), without(after["metadata"]))
 	d.whole(nil, without(before, "metadata"), without(after, "metadata"))

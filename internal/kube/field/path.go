@@ -1,5 +1,5 @@
 // Package field names the fields of Kubernetes objects, finds and replays
-// the differences between objects, and keeps Secrets' values out of them.
+// the differences between objects, and keeps sensitive values out of them.
 //
 // Objects are decoded JSON, as in unstructured.Unstructured. A null field is an
 // absent one.

@@ -1,18 +1,13 @@
 package field
 
 import (
-	"encoding/base64"
+	"fmt"
 	"slices"
 	"strings"
 )
 
-// Redacted stands where a Secret's value was.
+// Redacted stands where a sensitive value was.
 const Redacted = "(redacted)"
-
-// A value shorter than this is found in other text by chance.
-const shortestTelling = 4
-
-var secretFields = []string{"data", "stringData"}
 
 // IsSecret tells whether an object is a Secret.
 func IsSecret(object map[string]any) bool {
@@ -20,115 +15,112 @@ func IsSecret(object map[string]any) bool {
 	return object["kind"] == "Secret" && !strings.Contains(version, "/")
 }
 
-// Redact returns the object with Redacted for each value of a Secret, also in
-// the annotations that repeat them, and in the items of a list. The argument is
-// left alone, and shares the rest with the result.
-func Redact(object map[string]any) map[string]any {
-	if items, ok := object["items"].([]any); ok {
-		object = without(object)
-		object["items"] = redactItems(items, object["kind"] == "SecretList")
+// Redactor is the one answer to "may this value be shown?". Its zero value hides
+//
+//   - the values of a Secret, also of one that is inside another object,
+//   - text that holds a Secret's manifest, and
+//   - in an object that has either, each annotation that could be a copy of it.
+//
+// The names of a map's keys are shown.
+type Redactor struct {
+	further []sensitive
+}
+
+type sensitive struct {
+	Selection
+
+	patterns []Path
+}
+
+// NewRedactor also hides the fields that a setting names. Errors begin with the setting's name.
+func NewRedactor(name string, selections []Selection) (Redactor, error) {
+	var r Redactor
+	for i, selection := range selections {
+		where := fmt.Sprintf("%s[%d]", name, i)
+		patterns, err := selection.Patterns(where)
+		if err != nil {
+			return Redactor{}, err
+		}
+		if len(patterns) == 0 {
+			return Redactor{}, fmt.Errorf("%s names no fields", where)
+		}
+		r.further = append(r.further, sensitive{selection, patterns})
 	}
-	if IsSecret(object) {
-		return redactSecret(object)
+	return r, nil
+}
+
+// Redact returns the object with Redacted for each sensitive value. The argument
+// is left alone, and shares the rest with the result.
+func (r Redactor) Redact(object map[string]any) map[string]any {
+	if redacted := r.replace(Redacted, object); redacted != nil {
+		return redacted[0]
 	}
 	return object
 }
 
-func redactItems(items []any, secrets bool) []any {
-	items = slices.Clone(items)
-	for i, item := range items {
-		if object, ok := item.(map[string]any); ok && secrets {
-			items[i] = redactSecret(object)
-		} else if ok {
-			items[i] = Redact(object)
-		}
-	}
-	return items
+// Mask knows where some versions of one object have sensitive values.
+type Mask struct {
+	// versions have hidden in place of each. It is nil if there are none.
+	versions []map[string]any
 }
 
-func redactSecret(object map[string]any) map[string]any {
-	s := &secret{objects: []map[string]any{object}}
-	object = without(object)
-	for _, field := range secretFields {
-		if object[field] != nil {
-			object[field] = s.redact(Keys(field), object[field])
-		}
-	}
-	if metadata := without(object["metadata"]); metadata["annotations"] != nil {
-		metadata["annotations"] = s.redact(Keys("metadata", "annotations"), metadata["annotations"])
-		object["metadata"] = metadata
-	}
-	return object
+type hidden struct{}
+
+// Mask looks at the versions together, since an annotation of one can repeat a value of another.
+func (r Redactor) Mask(versions ...map[string]any) Mask {
+	return Mask{r.replace(hidden{}, versions...)}
 }
 
-// secret knows the values in some versions of a Secret. It is nil for any other kind.
-type secret struct {
-	objects []map[string]any
-	values  []string
+// HidesAny tells whether there is anything to hide.
+func (m Mask) HidesAny() bool { return m.versions != nil }
+
+// Hides tells whether, in any version, a field is sensitive, is inside what is, or holds what is.
+func (m Mask) Hides(path Path) bool {
+	return m.covers(path) || slices.ContainsFunc(m.versions, func(version map[string]any) bool { return holdsHidden(In(version, path)) })
 }
 
-func secretOf(objects ...map[string]any) *secret {
-	if slices.ContainsFunc(objects, IsSecret) {
-		return &secret{objects: objects}
-	}
-	return nil
-}
-
-func (s *secret) redact(path Path, value any) any {
-	if _, ok := value.(map[string]any); !ok {
-		return Redacted
-	}
-	entries := without(value)
-	for key, entry := range entries {
-		if s.hides(append(path, Step{Key: key}), entry) {
-			entries[key] = Redacted
-		}
-	}
-	return entries
-}
-
-// hides tells whether a field's value must not be shown. Deployment tools keep
-// whole manifests in annotations, with values that may since have changed.
-func (s *secret) hides(path Path, value any) bool {
-	switch {
-	case s == nil || value == nil:
-		return false
-	case slices.Contains(secretFields, path[0].Key):
-		return true
-	case !path.Under(Keys("metadata", "annotations")):
-		return false
-	}
-	text, ok := value.(string)
-	if !ok || path[len(path)-1].Key == lastApplied || strings.ContainsAny(text, "{\n") {
-		return true
-	}
-	return slices.ContainsFunc(s.knownValues(), func(known string) bool {
-		return text == known || len(known) >= shortestTelling && strings.Contains(text, known) && !namesObjects(path)
-	})
-}
-
-// namesObjects tells the annotations that tools fill with names, which a Secret
-// may well hold too: its own namespace, say.
-func namesObjects(path Path) bool {
-	key := path[len(path)-1].Key
-	return strings.HasPrefix(key, "argocd.argoproj.io/") || strings.HasPrefix(key, "meta.helm.sh/")
-}
-
-// knownValues has each value both plain and in base64.
-func (s *secret) knownValues() []string {
-	if s.values != nil {
-		return s.values
-	}
-	s.values = []string{}
-	for _, object := range s.objects {
-		for _, field := range secretFields {
-			for _, value := range without(object[field]) {
-				text, _ := keyText(value)
-				plain, _ := base64.StdEncoding.DecodeString(text)
-				s.values = append(s.values, text, strings.TrimSpace(string(plain)), base64.StdEncoding.EncodeToString([]byte(text)))
+// covers is Hides without the fields that only hold something sensitive.
+func (m Mask) covers(path Path) bool {
+	for _, version := range m.versions {
+		for i := range path {
+			if _, isHidden := In(version, path[:i+1]).(hidden); isHidden {
+				return true
 			}
 		}
 	}
-	s.values = slices.DeleteFunc(s.values, func(value string) bool { return value == "" })
-	return s.values
+	return false
+}
+
+func holdsHidden(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, inner := range value {
+			if holdsHidden(inner) {
+				return true
+			}
+		}
+	case []any:
+		return slices.ContainsFunc(value, holdsHidden)
+	case hidden:
+		return true
+	}
+	return false
+}
+
+// replace returns the versions with a mark for each sensitive value, or nil if
+// they have none. A first walk finds the values, which annotations may repeat.
+func (r Redactor) replace(mark any, versions ...map[string]any) []map[string]any {
+	w := &walker{Redactor: r, mark: mark}
+	for _, version := range versions {
+		w.root(version)
+	}
+	if w.found == nil && !slices.ContainsFunc(versions, IsSecret) {
+		return nil
+	}
+	w.copies = newCopies(w.found)
+	replaced := make([]map[string]any, len(versions))
+	for i, version := range versions {
+		replaced[i] = w.root(version)
+	}
+	return replaced
 }

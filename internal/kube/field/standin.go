@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
@@ -21,8 +20,23 @@ const standInPrefix = "\x00stand-in:"
 const keyedPrefix = "hmac-sha256:"
 
 func digestIn(value any) (digest string, isStandIn bool) {
+	if item, isMap := value.(map[string]any); isMap {
+		value = item[standInPrefix]
+	}
 	text, _ := value.(string)
 	return strings.CutPrefix(text, standInPrefix)
+}
+
+// asItem gives the stand-in for a list item that item's keys, or no path would lead to it.
+func asItem(value any, step Step) any {
+	if _, isText := value.(string); !isText || Known(value) {
+		return value
+	}
+	item := map[string]any{standInPrefix: value}
+	for _, key := range step.Item {
+		item[key.Field] = key.Value
+	}
+	return item
 }
 
 // After is the value that a change left: nil if it is absent, and a stand-in if it was not kept.
@@ -103,12 +117,14 @@ func digestOfAny(value any) string {
 	return Digest(value)
 }
 
-// Sealer makes keyed digests of one Secret's values. They tell whether a value
+// Sealer makes keyed digests of one object's sensitive values. They tell whether a value
 // has changed, and without the key they do not help to guess it. With no key,
 // a sealed value compares with nothing.
 type Sealer struct {
+	Redactor
+
 	Key []byte
-	// Object names the Secret, so that equal values in two Secrets have different digests.
+	// Object names the object, so that equal values in two of them have different digests.
 	Object string
 }
 
@@ -132,19 +148,22 @@ func (s Sealer) Sign(changes []v1alpha1.FieldChange, before, after map[string]an
 	}
 }
 
-// Seal returns a Secret with a stand-in for each value that Redact would hide,
-// and for each at the given paths. Any other object comes back as it is.
-func (s Sealer) Seal(object map[string]any, paths ...string) map[string]any {
-	if !IsSecret(object) {
-		return object
-	}
-	for _, change := range Diff(nil, object) {
-		if change.Redacted {
-			paths = append(paths, change.Path)
+// IsSealedAbove tells that a path leads into a value for which an object has only a stand-in.
+func IsSealedAbove(object map[string]any, path Path) bool {
+	for i := range path {
+		if !Known(In(object, path[:i])) {
+			return true
 		}
 	}
+	return false
+}
+
+// Seal returns an object with a stand-in for the value at each path, to compare it with redacted records.
+func (s Sealer) Seal(object map[string]any, paths ...string) map[string]any {
+	if object == nil || len(paths) == 0 {
+		return object
+	}
 	sealed := runtime.DeepCopyJSON(object)
-	unstructured.RemoveNestedField(sealed, "metadata", "annotations", lastApplied)
 	for _, path := range paths {
 		steps, err := Parse(path)
 		if value := In(object, steps); err == nil && value != nil {

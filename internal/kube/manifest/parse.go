@@ -12,6 +12,8 @@ import (
 	yamlv3 "go.yaml.in/yaml/v3"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
+
+	"github.com/glassgate/glassgate/internal/text"
 )
 
 // chunk is the text between two document markers, from its first content on.
@@ -148,7 +150,7 @@ func (r *reader) parseYAML(f file, c chunk) error {
 		if err != nil {
 			return yamlError(f, c, err)
 		}
-		if r.aliasBytes += aliasBytes(node, map[*yamlv3.Node]int{}); r.aliasBytes > MaxAliasBytes {
+		if r.aliasBytes += text.AliasBytes(node, MaxAliasBytes); r.aliasBytes > MaxAliasBytes {
 			return fmt.Errorf("%s:%d: YAML aliases expand past the limit of %d MiB", f.name, c.line, MaxAliasBytes>>20)
 		}
 	}
@@ -179,33 +181,4 @@ func parseNode(text []byte) (*yamlv3.Node, error) {
 		return nil, errors.Join(err, errors.New("(text follows the end of the document)"))
 	}
 	return &node, nil
-}
-
-// aliasBytes measures what aliases add below node, without expanding them.
-func aliasBytes(node *yamlv3.Node, sizes map[*yamlv3.Node]int) int {
-	if node.Kind == yamlv3.AliasNode {
-		return expandedBytes(node.Alias, sizes)
-	}
-	total := 0
-	for _, child := range node.Content {
-		total = min(total+aliasBytes(child, sizes), MaxAliasBytes+1)
-	}
-	return total
-}
-
-func expandedBytes(node *yamlv3.Node, sizes map[*yamlv3.Node]int) int {
-	if node.Kind == yamlv3.AliasNode {
-		node = node.Alias
-	}
-	if size, ok := sizes[node]; ok {
-		return size
-	}
-	const nodeOverhead = 16
-	sizes[node] = MaxAliasBytes + 1 // what a cycle finds
-	size := nodeOverhead + len(node.Value)
-	for _, child := range node.Content {
-		size = min(size+expandedBytes(child, sizes), MaxAliasBytes+1)
-	}
-	sizes[node] = size
-	return size
 }

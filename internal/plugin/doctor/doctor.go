@@ -85,12 +85,14 @@ func (d *Doctor) Run(ctx context.Context, report func(Finding)) {
 		{"certificate", d.checkCertificate},
 		{"namespaces", d.checkNamespaces},
 		{"webhook", d.checkWebhook},
+		{"callers", d.checkCallers},
 		{"controller", d.checkController},
 		{"rbac", d.checkRBAC},
 		{"argocd", d.checkToken},
 		{"destinations", d.checkDestinations},
 		{"hooks", d.checkHooks},
 		{"identities", d.checkIdentities},
+		{"session", d.checkSession},
 	} {
 		limited, cancel := context.WithTimeout(ctx, checkTimeout)
 		findings, err := check.run(limited)

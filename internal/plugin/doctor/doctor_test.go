@@ -8,6 +8,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/admission/settings"
 	"github.com/glassgate/glassgate/test/harness"
 )
@@ -107,6 +108,18 @@ func TestReadsATokensExpiry(t *testing.T) {
 	for text, want := range map[string]time.Time{token(`{"exp": 1800000000}`): time.Unix(1800000000, 0), token(`{}`): {}, token(`[`): {}, "opaque": {}} {
 		if got := expiry(text); !got.Equal(want) {
 			t.Errorf("%s: got %s", text, got)
+		}
+	}
+}
+
+func TestWhatDoctorSaysOfASessionOnEKS(t *testing.T) {
+	for session, want := range map[string]string{
+		"aws-go-sdk-1700000000": "for each command", "botocore-session-1700000000": "for each set of credentials",
+		"EKSGetTokenAuth": "--role-arn", "ann": "", "ann-2": "",
+	} {
+		finding, is := sessionFinding(v1alpha1.Person{Name: "arn:aws:sts::1:assumed-role/sre/" + session})
+		if is != (want != "") || !strings.Contains(finding.Message, want) {
+			t.Errorf("%s: got %+v", session, finding)
 		}
 	}
 }

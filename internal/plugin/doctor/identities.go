@@ -27,7 +27,7 @@ var (
 
 	wouldDeny = regexp.MustCompile(`^In enforce mode (.+?) would be denied`)
 	// deniedAsPerson matches a refusal by the entries that only people reach.
-	deniedAsPerson = regexp.MustCompile(`"(enforce|labelled)(-open)?\.glassgate\.dev" denied the request`)
+	deniedAsPerson = regexp.MustCompile(`"(enforce|labelled)(-open)?(\.plain)?\.glassgate\.dev" denied the request`)
 )
 
 // checkIdentities looks for a GitOps controller that the webhook does not know for one.

@@ -19,7 +19,7 @@ var needs = []struct {
 	rights  []string
 }{
 	{webhookName, []string{
-		"list emergencies.glassgate.dev", "create emergencies.glassgate.dev",
+		"watch emergencies.glassgate.dev", "list emergencies.glassgate.dev", "create emergencies.glassgate.dev",
 		"list emergencychanges.glassgate.dev", "create emergencychanges.glassgate.dev", "patch emergencychanges.glassgate.dev/status",
 		"create events", "get deployments.apps", "get customresourcedefinitions.apiextensions.k8s.io",
 	}},

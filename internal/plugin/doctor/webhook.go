@@ -129,7 +129,7 @@ func (w *warnings) has(text string) bool {
 
 // dryRun creates an object as a dry run. Silence gets a second try, because the
 // API server takes a moment to learn of a new label or caBundle.
-func (d *Doctor) dryRun(ctx context.Context, object client.Object) (warnings, error) {
+func (d *Doctor) dryRun(ctx context.Context, object client.Object, options ...client.CreateOption) (warnings, error) {
 	var received warnings
 	config := rest.CopyConfig(d.Config)
 	config.WarningHandler, config.WarningHandlerWithContext = nil, &received
@@ -137,7 +137,9 @@ func (d *Doctor) dryRun(ctx context.Context, object client.Object) (warnings, er
 	if err != nil {
 		return nil, err
 	}
-	create := func() error { return c.Create(ctx, object.DeepCopyObject().(client.Object), client.DryRunAll) }
+	create := func() error {
+		return c.Create(ctx, object.DeepCopyObject().(client.Object), append(options, client.DryRunAll)...)
+	}
 	if err = create(); err == nil && len(received) == 0 {
 		time.Sleep(2 * time.Second)
 		err = create()

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/glassgate/glassgate/internal/kube/apply"
 	"github.com/glassgate/glassgate/internal/kube/field"
@@ -48,7 +47,7 @@ func ReadBaseline(path string) (Baseline, error) {
 	if err != nil {
 		return baseline, err
 	}
-	if err = yaml.UnmarshalStrict(content, &baseline); err == nil && len(baseline.Pools) == 0 {
+	if err = text.UnmarshalYAML(content, &baseline); err == nil && len(baseline.Pools) == 0 {
 		err = errors.New("it declares no pools")
 	}
 	if err != nil {

@@ -19,11 +19,15 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/kube/kind"
 )
 
 // Cluster reads the live side. It only reads, and asks nothing twice.
 type Cluster struct {
+	// Redactor says which values a difference may not have.
+	Redactor field.Redactor
+
 	typed   kubernetes.Interface
 	dynamic dynamic.Interface
 	kinds   *kind.Catalog

@@ -105,7 +105,7 @@ func (c *Cluster) compare(ctx context.Context, object *Object, document manifest
 		return err
 	}
 	object.Tracked = len(live.GetManagedFields()) > 0
-	object.Differences = compareObjects(k, document.Object, live)
+	object.Differences = compareObjects(k, c.Redactor, document.Object, live)
 	return nil
 }
 

@@ -17,7 +17,7 @@ import (
 )
 
 // compareObjects lists the differences between a manifest and its live object.
-func compareObjects(k *kind.Kind, manifest, live *unstructured.Unstructured) []Difference {
+func compareObjects(k *kind.Kind, redactor field.Redactor, manifest, live *unstructured.Unstructured) []Difference {
 	manifest, live = manifest.DeepCopy(), live.DeepCopy()
 	var differences []Difference
 	if applied := appliedAt(live, manifest.GetAPIVersion()); applied != "" {
@@ -36,20 +36,15 @@ func compareObjects(k *kind.Kind, manifest, live *unstructured.Unstructured) []D
 		differences = append(differences, differenceOf(k, found))
 	}
 
-	owners := apply.OwnersOf(live.GetManagedFields())
+	owners, mask := apply.OwnersOf(live.GetManagedFields()), redactor.Mask(manifest.Object, k.Stored(manifest.Object), live.Object)
 	for i := range differences {
 		d := &differences[i]
 		d.Manager = writerOf(owners, live.Object, *d)
-		if field.IsSecret(manifest.Object) && !showsInSecret(d.at.Names()) {
+		if mask.Hides(d.at.Path()) {
 			d.Git, d.Live, d.Percent, d.Redacted = nil, nil, nil, true
 		}
 	}
 	return differences
-}
-
-// showsInSecret names the few fields that cannot hold a value. A misspelt stringData can.
-func showsInSecret(names []string) bool {
-	return slices.Contains([]string{"type", "immutable", "apiVersion"}, names[0]) || len(names) > 1 && names[0] == "metadata" && names[1] == "labels"
 }
 
 // appliedAt is the apiVersion that an object was last applied at, if that is not

@@ -61,7 +61,7 @@ func (g *guesser) printed(name words, old, value any) {
 	if was == nil || is == nil {
 		return
 	}
-	changes := field.Diff(map[string]any{"v": was}, map[string]any{"v": is})
+	changes := field.DiffAt(nil, field.Keys("v"), was, is)
 	for _, s := range g.slots {
 		if tree.Mapping(s.old) == nil || !overlaps(s.old, was) {
 			continue

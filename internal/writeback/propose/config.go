@@ -12,8 +12,6 @@ import (
 	"strconv"
 	"strings"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/internal/writeback/forge"
 	"github.com/glassgate/glassgate/internal/writeback/git"
@@ -42,7 +40,7 @@ func LoadConfig(name string) (Config, error) {
 	var c Config
 	content, err := text.ReadFile(name, 1<<20)
 	if err == nil {
-		err = yaml.UnmarshalStrict(content, &c)
+		err = text.UnmarshalYAML(content, &c)
 	}
 	for i := 0; err == nil && i < len(c.Repositories); i++ {
 		r := &c.Repositories[i]

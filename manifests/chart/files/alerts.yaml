@@ -46,6 +46,23 @@ groups:
           summary: The record of an emergency change is not stored, so it is neither held nor owed.
           runbook_url: RUNBOOKS#glassgaterecordnotstored
 
+      - alert: GlassgateCallersUnchecked
+        expr: min(glassgate_webhook_callers_checked) == 0
+        for: 15m
+        labels: {severity: warning, namespace: "NAMESPACE"}
+        annotations:
+          summary: glassgate's webhook trusts every caller, so any Pod that reaches it can forge a record.
+          runbook_url: RUNBOOKS#glassgatecallersunchecked
+
+      # etcd's default quota is 2 GiB.
+      - alert: GlassgateLogLarge
+        expr: max(glassgate_log_bytes) > 256 * 1024 * 1024
+        for: 15m
+        labels: {severity: warning, namespace: "NAMESPACE"}
+        annotations:
+          summary: The records of emergency changes take more than 256 MiB of etcd.
+          runbook_url: RUNBOOKS#glassgateloglarge
+
       - alert: GlassgateCertificateExpiring
         expr: >-
           min(glassgate_webhook_certificate_expiry_timestamp_seconds) - time() < 14 * 86400

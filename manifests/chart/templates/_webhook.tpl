@@ -18,7 +18,7 @@
 
 {{/* The webhook's settings file. */}}
 {{- define "glassgate.settings" -}}
-{{- pick .Values "exemptions" "failClosed" "responderGroups" | merge (dict "identities" (include "glassgate.identities" . | fromJson)) | toYaml }}
+{{- pick .Values "exemptions" "failClosed" "responderGroups" "sensitiveFields" | merge (dict "identities" (include "glassgate.identities" . | fromJson)) | toYaml }}
 {{- end }}
 
 {{/* A list of patterns as a regular expression in a CEL string. */}}
@@ -56,7 +56,7 @@ request.userInfo.?username.orValue('').startsWith('system:serviceaccount:{{ .Rel
 {{- define "glassgate.call" -}}
 admissionReviewVersions: [v1]
 sideEffects: NoneOnDryRun
-timeoutSeconds: 10
+timeoutSeconds: 5
 clientConfig:
   service: {name: glassgate-webhook, namespace: {{ (first .).Release.Namespace }}, path: /{{ last . }}, port: 443}
   {{- with include "glassgate.caBundle" (first .) }}
@@ -90,4 +90,18 @@ matchConditions:
       !request.?dryRun.orValue(false)
       && !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
       && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases'])
+{{- end }}
+
+{{/* The arguments that make a server ask for a client certificate. */}}
+{{- define "glassgate.clientArgs" -}}
+{{- with (.Values.callers).clientCertificate }}
+{{- if .caConfigMap }}
+- --client-ca-file=/etc/glassgate/client-ca/ca.crt
+{{- with .name }}
+- {{ print "--client-name=" . | quote }}
+{{- end }}
+{{- else if .name }}
+{{- fail "callers.clientCertificate.name needs callers.clientCertificate.caConfigMap" }}
+{{- end }}
+{{- end }}
 {{- end }}

@@ -16,6 +16,7 @@ spec:
       labels: {{- include "glassgate.selector" "controller" | nindent 8 }}
       annotations:
         checksum/write-back: {{ toJson .Values.writeBack | sha256sum }}
+        checksum/sensitive-fields: {{ toJson .Values.sensitiveFields | sha256sum }}
     spec:
       {{- include "glassgate.pod" (list . "controller") | nindent 6 }}
       containers:
@@ -28,6 +29,7 @@ spec:
             - --namespace={{ .Release.Namespace }}
             - --deadline={{ .Values.debts.deadline }}
             - --retention={{ .Values.debts.retention }}
+            - --settings=/etc/glassgate/settings/settings.yaml
             {{- with .Values.argocd }}
             {{- if .url }}
             - {{ print "--argocd-url=" .url | quote }}
@@ -50,6 +52,7 @@ spec:
             - {name: metrics, containerPort: 8080}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
+            - {name: settings, mountPath: /etc/glassgate/settings, readOnly: true}
             {{- if .Values.argocd.url }}
             - {name: argocd-token, mountPath: /etc/glassgate/argocd-token, readOnly: true}
             {{- if .Values.argocd.caConfigMap }}
@@ -67,6 +70,7 @@ spec:
             {{- end }}
       volumes:
         - {name: tmp, emptyDir: {}}
+        - {name: settings, configMap: {name: glassgate-webhook}}
         {{- with .Values.argocd }}
         {{- if .url }}
         - name: argocd-token

@@ -45,6 +45,7 @@ spec:
             - --cert-dir=/etc/glassgate/tls
             - --settings=/etc/glassgate/settings/settings.yaml
             - --shutdown-delay=5s
+            {{- with include "glassgate.clientArgs" . }}{{ trim . | nindent 12 }}{{ end }}
             - --mode={{ $guard.mode }}
             - --fail-closed={{ $guard.failClosed }}
             - --timeout={{ $guard.timeoutSeconds }}s
@@ -58,7 +59,7 @@ spec:
             - {name: https, containerPort: 10250}
             - {name: health, containerPort: 8081}
             - {name: metrics, containerPort: 8080}
-          {{- $mounted := dict "settings" "glassgate-webhook" "policy" $guard.policyConfigMap "config" $guard.configMap }}
+          {{- $mounted := dict "settings" "glassgate-webhook" "policy" $guard.policyConfigMap "config" $guard.configMap "client-ca" ((.Values.callers).clientCertificate).caConfigMap }}
           volumeMounts:
             - {name: tls, mountPath: /etc/glassgate/tls, readOnly: true}
             {{- range $name, $configMap := $mounted }}

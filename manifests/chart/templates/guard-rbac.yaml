@@ -26,6 +26,11 @@ rules:
   - apiGroups: [glassgate.dev]
     resources: [emergencies, emergencychanges]
     verbs: [list, create]
+  # To keep the secret that callers are checked by. The policy glassgate-configurations lets it change nothing else.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [glassgate-guard]
+    verbs: [get, watch, update]
   {{- with .Values.guard.apiGroups }}
   - apiGroups: {{ toJson . }}
     resources: ["*"]

@@ -10,7 +10,7 @@ metadata:
   labels: {{- include "glassgate.selector" "guard" | nindent 4 }}
   annotations: {{- include "glassgate.injectCA" . | nindent 4 }}
 webhooks:
-  - name: crds.glassgate.dev
+  - name: crds.plain.glassgate.dev
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
     timeoutSeconds: {{ $guard.timeoutSeconds }}

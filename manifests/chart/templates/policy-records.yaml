@@ -17,8 +17,14 @@ spec:
     - name: untrusted
       expression: {{ quote $untrusted }}
   variables:
+    {{- /* As Person.Is: on EKS each command can get a session name of its own. */}}
+    - name: names
+      expression: >-
+        [string(object.spec.person.name), request.userInfo.username].map(name,
+          name.matches('(aws-go-sdk|aws-sdk-js|botocore-session)-[0-9]+$')
+          ? name.substring(0, size(name) - size(name.find('(aws-go-sdk|aws-sdk-js|botocore-session)-[0-9]+$'))) + '*' : name)
     - name: own
-      expression: object.spec.person.name == request.userInfo.username
+      expression: variables.names[0] == variables.names[1]
   validations:
     - expression: oldObject != null || variables.own
       messageExpression: "'an emergency must be in your own name, which is ' + request.userInfo.username"

@@ -47,6 +47,7 @@ spec:
             - --cert-dir=/etc/glassgate/tls
             - --settings=/etc/glassgate/settings/settings.yaml
             - --shutdown-delay=5s
+            {{- with include "glassgate.clientArgs" . }}{{ trim . | nindent 12 }}{{ end }}
             {{- if .Values.emergency.policyConfigMap }}
             - --policy=/etc/glassgate/policy
             {{- end }}
@@ -60,7 +61,14 @@ spec:
             {{- if .Values.emergency.policyConfigMap }}
             - {name: policy, mountPath: /etc/glassgate/policy, readOnly: true}
             {{- end }}
+            {{- if ((.Values.callers).clientCertificate).caConfigMap }}
+            - {name: client-ca, mountPath: /etc/glassgate/client-ca, readOnly: true}
+            {{- end }}
       volumes:
+        {{- with ((.Values.callers).clientCertificate).caConfigMap }}
+        - name: client-ca
+          configMap: {name: {{ quote . }}}
+        {{- end }}
         - name: tls
           secret:
             secretName: {{ include "glassgate.tlsSecret" . }}

@@ -6,7 +6,7 @@ metadata:
   annotations: {{- include "glassgate.injectCA" . | nindent 4 }}
 webhooks:
   {{- range $name, $scope := dict "hold" "Namespaced" "hold-labelled" "Cluster" }}
-  - name: {{ $name }}.glassgate.dev
+  - name: {{ $name }}.plain.glassgate.dev
     {{- include "glassgate.call" (list $ "hold") | nindent 4 }}
     {{- /* Deployments must go on while the webhook is down, even at the cost of a fix. */}}
     failurePolicy: Ignore

@@ -14,7 +14,7 @@ metadata:
 rules:
   - apiGroups: [glassgate.dev]
     resources: [emergencies, emergencychanges]
-    verbs: [get, list, create]
+    verbs: [get, list, watch, create]
   # To count holds, and note what engines' writes show of a change.
   - apiGroups: [glassgate.dev]
     resources: [emergencychanges/status]
@@ -33,6 +33,11 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [get]
+  # To keep the secret that callers are checked by. The policy glassgate-configurations lets it change nothing else.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+    resourceNames: [glassgate]
+    verbs: [get, watch, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

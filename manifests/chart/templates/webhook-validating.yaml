@@ -1,3 +1,4 @@
+{{- /* glassgate gives each entry a copy whose path has a secret, and switches the plain one off: see docs/security.md. */}}
 {{- $entries := list
   (dict "name" "enforce" "path" "enforce" "scope" "Namespaced" "modes" (list "enforce") "strict" "true")
   (dict "name" "warn" "path" "warn" "scope" "Namespaced" "modes" (list "warn"))
@@ -7,7 +8,7 @@
 {{- $split := list }}
 {{- range $entry := $entries }}
 {{- if and $.Values.failClosed .strict }}
-{{- $closed := printf "%s && !request.?dryRun.orValue(false)" .strict | trimPrefix "true && " }}
+{{- $closed := printf "%s && !request.?dryRun.orValue(false) && %s" .strict (include "glassgate.isPerson" $) | trimPrefix "true && " }}
 {{- with $.Values.responderGroups }}
 {{- $closed = printf "%s && !%s" $closed (include "glassgate.inGroups" .) }}
 {{- end }}
@@ -25,15 +26,16 @@ metadata:
   annotations: {{- include "glassgate.injectCA" . | nindent 4 }}
 webhooks:
   {{- range $split }}
-  - name: {{ .name }}.glassgate.dev
+  - name: {{ .name }}.plain.glassgate.dev
     {{- include "glassgate.call" (list $ .path) | nindent 4 }}
     failurePolicy: {{ default "Ignore" .failurePolicy }}
     rules:
       - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*/*"], operations: [CREATE, UPDATE, DELETE], scope: {{ .scope }}}
     {{- include "glassgate.managed" (list $ .scope .modes) | nindent 4 }}
     matchConditions:
-      - name: person
-        expression: {{ include "glassgate.isPerson" $ | quote }}
+      {{- /* The hold marks the few writes of an engine's that it has to see once more, when they are final. */}}
+      - name: person-or-marked
+        expression: {{ printf "%s || object != null && object.?metadata.?selfLink.orValue('') == 'glassgate.dev/final'" (include "glassgate.isPerson" $) | quote }}
       - name: declarable
         expression: >-
           !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
@@ -44,22 +46,12 @@ webhooks:
         expression: {{ quote . }}
       {{- end }}
   {{- end }}
-  {{- if .Values.emergency.policyConfigMap }}
-  - name: emergency.glassgate.dev
+  {{- /* This makes an emergency count at once on every replica, and applies the emergency policy. */}}
+  - name: emergency.plain.glassgate.dev
     {{- include "glassgate.call" (list . "emergency") | nindent 4 }}
     failurePolicy: Ignore
     rules:
       - {apiGroups: [glassgate.dev], apiVersions: [v1alpha1], resources: [emergencies], operations: [CREATE], scope: Namespaced}
     matchConditions:
-      - name: person
-        expression: {{ printf "%s || request.userInfo.?username.orValue('') == 'system:serviceaccount:%s:glassgate-guard'" (include "glassgate.isPerson" .) .Release.Namespace | quote }}
-  {{- end }}
-  {{- range $name, $scope := dict "git-wins" "Namespaced" "git-wins-labelled" "Cluster" }}
-  - name: {{ $name }}.glassgate.dev
-    {{- include "glassgate.call" (list $ "git-wins") | nindent 4 }}
-    failurePolicy: Ignore
-    rules:
-      - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*"], operations: [CREATE, UPDATE], scope: {{ $scope }}}
-    {{- include "glassgate.managed" (list $ $scope (list "enforce" "warn")) | nindent 4 }}
-    {{- include "glassgate.gitOpsWrites" $ | nindent 4 }}
-  {{- end }}
+      - name: not-the-webhook
+        expression: request.userInfo.?username.orValue('') != 'system:serviceaccount:{{ .Release.Namespace }}:glassgate-webhook'

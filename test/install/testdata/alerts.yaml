@@ -172,3 +172,14 @@ tests:
     promql_expr_test:
       - {expr: *firing, eval_time: 10m, exp_samples: []}
       - {expr: *firing, eval_time: 20m, exp_samples: [{value: 1, labels: 'ALERTS{alertname="GlassgateNotificationsFailing", alertstate="firing", severity="warning", namespace="glassgate-system"}'}]}
+  - name: callers stay unchecked, and the log grows
+    interval: 1m
+    input_series:
+      - *up
+      - *leading
+      - {series: 'glassgate_webhook_callers_checked', values: 0x5 1x20 0x65}
+      - {series: 'glassgate_log_bytes', values: 1000000x50 300000000x40}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 35m, exp_samples: []}
+      - {expr: *firing, eval_time: 45m, exp_samples: [{value: 1, labels: 'ALERTS{alertname="GlassgateCallersUnchecked", alertstate="firing", severity="warning", namespace="glassgate-system"}'}]}
+      - {expr: 'ALERTS{alertname="GlassgateLogLarge"}', eval_time: 70m, exp_samples: [{value: 1, labels: 'ALERTS{alertname="GlassgateLogLarge", alertstate="firing", severity="warning", namespace="glassgate-system"}'}]}

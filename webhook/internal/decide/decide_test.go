@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -41,7 +42,7 @@ func TestHarmless(t *testing.T) {
 		{"v1", "Namespace", "{spec: {finalizers: [a]}}", "{spec: {}}", false},
 		{"v1", "ConfigMap", "{metadata: {" + terminating + ", finalizers: [a]}}", "{metadata: {finalizers: [b]}}", false},
 	} {
-		if write := update(t, test.apiVersion, test.kind, test.before, test.after); write.Harmless(write.Fields(nil)) != test.want {
+		if write := update(t, test.apiVersion, test.kind, test.before, test.after); write.Harmless(write.Fields(field.Redactor{}, nil)) != test.want {
 			t.Errorf("%s from %s to %s: harmless should be %t", test.kind, test.before, test.after, test.want)
 		}
 	}
@@ -59,7 +60,7 @@ func TestNotOwed(t *testing.T) {
 		{"v1", "ConfigMap", "{metadata: {labels: {app.kubernetes.io/instance: app}}}", "{}", "Argo CD sets these marks"},
 	} {
 		write := update(t, test.apiVersion, test.kind, test.before, test.after)
-		if got := write.Change(write.Fields(nil), &v1alpha1.Emergency{}).NotOwed; got != test.want {
+		if got := write.Change(write.Fields(field.Redactor{}, nil), &v1alpha1.Emergency{}).NotOwed; got != test.want {
 			t.Errorf("%s %s: got %q, want %q", test.kind, test.before, got, test.want)
 		}
 	}

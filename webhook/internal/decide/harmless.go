@@ -5,6 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/admission/settings"
@@ -33,27 +34,37 @@ func (w *Write) undeclarable() bool {
 func (w *Write) routine() bool {
 	switch w.Operation {
 	case v1alpha1.OperationDelete:
-		return w.terminating() || w.is("", "Pod") && metav1.GetControllerOfNoCopy(w.Current()) != nil
+		return w.terminating() || w.is("", "Pod") && metav1.GetControllerOfNoCopy(w.Current()) != nil || w.isRun()
 	case v1alpha1.OperationCreate:
-		instantiated, _ := Metadata(w.After, "annotations", "cronjob.kubernetes.io/instantiate")
-		return w.is("batch", "Job") && instantiated == "manual" &&
-			slices.ContainsFunc(w.Current().GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.Kind == "CronJob" })
+		return w.isRun()
 	default:
 		return false
 	}
+}
+
+// runsOf has, for each kind that is one run of something, the kinds that it can be a run of.
+var runsOf = map[schema.GroupKind][]string{
+	{Group: "batch", Kind: "Job"}:            {"CronJob"},
+	{Group: "argoproj.io", Kind: "Workflow"}: {"CronWorkflow", "WorkflowTemplate"},
+}
+
+// isRun tells a Job of a CronJob's, or the like. Tools differ in all but the owner that they give it.
+func (w *Write) isRun() bool {
+	owners := runsOf[w.Object.GroupVersionKind().GroupKind()]
+	return slices.ContainsFunc(w.Current().GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return slices.Contains(owners, owner.Kind) })
 }
 
 func (w *Write) terminating() bool { return w.Current().GetDeletionTimestamp() != nil }
 
 // Fields lists what the write changes, in a size that fits a record. An update's
 // harmless and exempt fields are left out, and one with no others is harmless.
-func (w *Write) Fields(exemptions []settings.Exemption) []v1alpha1.FieldChange {
-	fields := field.DiffWithin(nil, w.Before, w.After, field.RecordLimit)
+func (w *Write) Fields(redactor field.Redactor, exemptions []settings.Exemption) []v1alpha1.FieldChange {
+	fields := redactor.Diff(nil, w.Before, w.After, field.RecordLimit)
 	if w.Operation != v1alpha1.OperationUpdate {
 		return fields
 	}
 	fields = slices.DeleteFunc(fields, func(field v1alpha1.FieldChange) bool {
-		return w.harmless(field.Path) || slices.ContainsFunc(exemptions, func(e settings.Exemption) bool {
+		return w.harmless(field.Path) || w.onlyRestarts(field) || slices.ContainsFunc(exemptions, func(e settings.Exemption) bool {
 			return e.Applies(w.Person, w.Object) && e.Covers(field.Path)
 		})
 	})
@@ -72,7 +83,6 @@ func (w *Write) Harmless(fields []v1alpha1.FieldChange) bool {
 // API group that they work in. Those under "*" work in every group.
 var requests = map[string][]string{
 	"*": {
-		field.Keys("spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt").String(),
 		annotationPath("reconcile.fluxcd.io/requestedAt"),
 		annotationPath("reconcile.fluxcd.io/forceAt"),
 		annotationPath("reconcile.fluxcd.io/resetAt"),
@@ -85,6 +95,36 @@ var requests = map[string][]string{
 		"spec.restartAt",
 	},
 	"external-secrets.io": {annotationPath("force-sync"), annotationPath("external-secrets.io/force-sync")},
+	"postgresql.cnpg.io":  {annotationPath("cnpg.io/reloadedAt")},
+	"kargo.akuity.io":     {annotationPath("kargo.akuity.io/refresh")},
+	"kafka.strimzi.io":    {annotationPath("strimzi.io/restart"), annotationPath("strimzi.io/restart-task"), annotationPath("strimzi.io/restart-connector")},
+	"core.strimzi.io":     {annotationPath("strimzi.io/manual-rolling-update")},
+	"":                    {annotationPath("strimzi.io/manual-rolling-update")},
+}
+
+// restartKeys are the annotations with which tools restart a workload: kubectl, k9s,
+// Lens, Argo CD and operators' plugins; Rancher; and OpenShift's console.
+var restartKeys = []string{"kubectl.kubernetes.io/restartedAt", "cattle.io/timestamp", "openshift.openshift.io/restartedAt"}
+
+// onlyRestarts tells a change to such an annotation, wherever the kind keeps its
+// Pods' annotations. The maps that hold the first one come with it.
+func (w *Write) onlyRestarts(change v1alpha1.FieldChange) bool {
+	path, err := field.Parse(change.Path)
+	if err != nil {
+		return false
+	}
+	value := field.In(w.After, path)
+	for change.Operation == v1alpha1.OperationCreate {
+		fields, _ := value.(map[string]any)
+		if len(fields) != 1 {
+			break
+		}
+		for key, inner := range fields {
+			path, value = append(path, field.Step{Key: key}), inner
+		}
+	}
+	last := len(path) - 1
+	return last > 0 && path[last-1].Key == "annotations" && slices.Contains(restartKeys, path[last].Key)
 }
 
 var modePath = field.Keys("metadata", "labels", v1alpha1.LabelMode).String()

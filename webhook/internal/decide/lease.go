@@ -30,7 +30,7 @@ func (w *Write) Permit(emergencies []v1alpha1.Emergency, at time.Time) *v1alpha1
 }
 
 func (w *Write) permittedBy(emergency *v1alpha1.Emergency, at time.Time) bool {
-	return emergency.Spec.Person.Name == w.Person.Name && emergency.Covers(w.Object) && emergency.IsOpen(at)
+	return emergency.Spec.Person.Is(w.Person) && emergency.Covers(w.Object) && emergency.IsOpen(at)
 }
 
 func (w *Write) prefers(a, b *v1alpha1.Emergency) bool {
@@ -87,7 +87,7 @@ func (w *Write) Recreates(history []v1alpha1.EmergencyChange) bool {
 			continue
 		}
 		return change.Spec.Operation == v1alpha1.OperationDelete &&
-			change.Spec.Person.Name == w.Person.Name && w.Time.Sub(change.Spec.Time.Time) < RecreateGrace
+			change.Spec.Person.Is(w.Person) && w.Time.Sub(change.Spec.Time.Time) < RecreateGrace
 	}
 	return false
 }

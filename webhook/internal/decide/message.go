@@ -13,8 +13,8 @@ import (
 const (
 	sampleReason = "INC-123 why"
 	lastMinutes  = 10 * time.Minute
-	// An older emergency belongs to another incident, and a denial does not bring it up.
-	sameIncident = 4 * time.Hour
+	// SameIncident is how long after its end a denial brings an emergency up. An older one belongs to another incident.
+	SameIncident = 4 * time.Hour
 )
 
 // Denial tells a person what happened, why, and what to do next. Its lines are safe to print.
@@ -84,7 +84,7 @@ func reasonUsed(emergency *v1alpha1.Emergency) string {
 
 // whyNotPermitted speaks to someone who may believe that an emergency is open for them.
 func (w *Write) whyNotPermitted(emergencies []v1alpha1.Emergency) string {
-	if ended := w.Permit(emergencies, w.Time.Add(-sameIncident)); ended != nil {
+	if ended := w.Permit(emergencies, w.Time.Add(-SameIncident)); ended != nil {
 		return fmt.Sprintf("Your emergency on %s ended at %s.", scope(ended), clock(ended.End()))
 	}
 	for i := range emergencies {
@@ -112,16 +112,20 @@ func (w *Write) freshReason(object v1alpha1.ObjectReference, emergencies []v1alp
 	present, _ := Metadata(w.Before, "annotations", v1alpha1.AnnotationEmergency)
 	base = text.Shorten(numbered.ReplaceAllString(base, ""), v1alpha1.MaxReasonLength-16)
 	reason := base
-	for n := 2; reason == present || usedOn(object, reason, emergencies) != nil; n++ {
+	for n := 2; reason == present || w.isUsed(object, reason, emergencies); n++ {
 		reason = fmt.Sprintf("%s (%d)", base, n)
 	}
 	return reason
 }
 
+func (w *Write) isUsed(object v1alpha1.ObjectReference, reason string, emergencies []v1alpha1.Emergency) bool {
+	return usedOn(object, reason, emergencies) != nil || w.WasOpened != nil && w.WasOpened(object.EmergencyName(reason))
+}
+
 func (w *Write) latestIncident(emergencies []v1alpha1.Emergency) (latest *v1alpha1.Emergency) {
 	for i := range emergencies {
 		emergency := &emergencies[i]
-		recent := w.Time.Sub(emergency.End()) < sameIncident
+		recent := w.Time.Sub(emergency.End()) < SameIncident
 		if recent && emergency.Covers(w.Object) && (latest == nil || emergency.End().After(latest.End())) {
 			latest = emergency
 		}

@@ -15,7 +15,7 @@ type Verdict struct {
 }
 
 // Judge decides a write that is not harmless, or that gives a reason.
-// emergencies are all those in the namespace home, ended ones too.
+// emergencies are the recent ones in the namespace home, and any that the reason has opened.
 func (w *Write) Judge(home string, emergencies []v1alpha1.Emergency) Verdict {
 	why := ""
 	if reason, given := w.Reason(); given {

@@ -24,6 +24,8 @@ type Write struct {
 	Before, After map[string]any
 	// Orphaning marks a deletion that leaves the object's dependants.
 	Orphaning bool
+	// WasOpened tells whether an emergency of some name has ever been opened. It keeps a denial from suggesting its reason.
+	WasOpened func(name string) bool
 }
 
 // Current is the object as it stands, or as it would if it is new.

@@ -95,8 +95,8 @@ func (d *decider) owed(e *debt.Entry, v versions) v1alpha1.OwedField {
 	trusted := v.byEngine && debt.IsGuess(owed.Baseline) || d.HasHistory && debt.IsUnknown(owed.Baseline)
 	standing := v.synced.Judge(owed)
 	// A value that a person wrote can have come there by their own apply.
-	if trusted && standing != debt.Paid && standing != debt.PartlyPaid {
-		baseline := v.synced.Baseline(e.Path, v1alpha1.BaselineLastApplied)
+	baseline := v.synced.Baseline(e.Path, v1alpha1.BaselineLastApplied)
+	if trusted && standing != debt.Paid && standing != debt.PartlyPaid && !debt.IsUnknown(&baseline) {
 		if !v.synced.HasBaseline(owed) {
 			d.noteBaseline(e, baseline)
 		}

@@ -46,6 +46,8 @@ type Decision struct {
 	Changes []*debt.Change
 	// NeedsHistory is set if settled records could lead to another decision.
 	NeedsHistory bool
+	// NeedsFinal is set if there will be something to note or to tell once the write is final.
+	NeedsFinal bool
 }
 
 // Lost is a fix that a write takes away.
@@ -60,7 +62,7 @@ type decider struct {
 	// open are the unsettled ones of Changes.
 	open   []*debt.Change
 	ledger debt.Ledger
-	// secrets are the paths at which the records have a Secret's values.
+	// secrets are the paths at which the records have sensitive values.
 	secrets []string
 	// remade is set if Live is not the object itself, but made up of the write and the records.
 	remade bool
@@ -72,9 +74,11 @@ func Decide(ctx context.Context, w Write, records []debt.Change) Decision {
 	for _, change := range d.Changes {
 		if change.Status.Settlement == nil && debt.WhyNotOwed(change) == "" {
 			d.open = append(d.open, change)
-			d.secrets = append(d.secrets, debt.RedactedPaths(change.Spec.Fields)...)
 		}
+		d.secrets = append(d.secrets, debt.RedactedPaths(change.Spec.Fields)...)
 	}
+	slices.Sort(d.secrets)
+	d.secrets = slices.Compact(d.secrets)
 	if len(d.open) > 0 {
 		d.decide(ctx)
 	}
@@ -109,6 +113,8 @@ func (d *decider) decide(ctx context.Context) {
 	if d.Final && !deleting {
 		d.noteArrival(renamed)
 	}
+	wasDeleted := slices.ContainsFunc(d.open, func(change *debt.Change) bool { return change.Status.Seen.DeletedBy != "" })
+	d.NeedsFinal = !deleting && (len(d.Lost) > 0 || renamed || wasDeleted)
 }
 
 // fold leaves out what came before a deletion that something else has undone.

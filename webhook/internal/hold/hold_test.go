@@ -1,6 +1,7 @@
 package hold
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -51,7 +52,7 @@ func (s *story) write(states ...string) {
 		after := object(s.t, state)
 		spec := v1alpha1.EmergencyChangeSpec{
 			Time: metav1.NewMicroTime(time.Unix(int64(len(s.records)), 0)), Object: subject,
-			Operation: v1alpha1.OperationUpdate, Fields: field.DiffWithin(nil, s.live, after, 1000),
+			Operation: v1alpha1.OperationUpdate, Fields: s.sealer.Diff(nil, s.live, after, 1000),
 		}
 		s.sealer.Sign(spec.Fields, s.live, after)
 		if s.live == nil {
@@ -88,7 +89,7 @@ func (s *story) sync(state string) Decision {
 		checkPatch(s.t, incoming, decision.Held)
 		incoming = decision.Held
 	}
-	if incoming != nil {
+	if decision.NeedsFinal {
 		decision = s.decide(incoming, true)
 	}
 	s.live = incoming
@@ -214,10 +215,32 @@ func TestASecretWithNoDigestsIsKeptAgainstAnyValue(t *testing.T) {
 	}
 }
 
+func TestAHiddenValueInsideWhatAnEmergencyAddedIsKept(t *testing.T) {
+	sealer := keyed
+	sealer.Redactor, _ = field.NewRedactor("", []field.Selection{{Fields: []string{"spec.env[name=TOKEN].value"}}})
+	env := func(items string) string {
+		return "{kind: K, metadata: {resourceVersion: live}, spec: {env: [{name: a}, " + items + "]}}"
+	}
+	large := strings.Repeat("x", 2000)
+	for _, item := range []string{"{name: TOKEN, value: %d}", "{name: LARGE, value: %d" + large + "}"} {
+		first, second := env(fmt.Sprintf(item, 1)), env(fmt.Sprintf(item, 2))
+		s := newStory(t, sealer, env(""), first, second)
+		s.sync(env(""))
+		s.sync(env(""))
+		s.expect(second)
+
+		s = newStory(t, sealer, env(""), first)
+		s.sync(env(""))
+		s.expect(first)
+		s.sync(second)
+		s.expect(second)
+	}
+}
+
 func TestAFailedWriteNeitherHoldsNorEndsTheHold(t *testing.T) {
 	for _, failed := range []string{"{a: 8}", "{a: 2}", gone} {
 		s := newStory(t, keyed, "{a: 2}", "{a: 5}", failed)
-		s.live = object(t, "{a: 5}")
+		s.live, s.records[1].Spec.UID = object(t, "{a: 5}"), ""
 		s.sync("{a: 2}")
 		s.expect("{a: 5}")
 	}

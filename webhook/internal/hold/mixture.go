@@ -48,7 +48,7 @@ func (d *decider) mix(ctx context.Context, fixes []fix, v versions, creating boo
 	if !creating {
 		m.old = d.Live
 	}
-	if d.remade || len(field.Diff(d.Live, m.build())) > 0 {
+	if d.remade || !field.Equal(field.Declared(d.Live), field.Declared(m.build())) {
 		m.mend(v)
 	}
 	for i, f := range fixes {

@@ -112,7 +112,7 @@ func (d *decider) noteDeletion() {
 	}
 	seen := &d.open[len(d.open)-1].Status.Seen
 	seen.DeletedBy, seen.Deleted = d.Engine, nil
-	if field.Equal(field.Redact(object.Object), object.Object) && !field.IsSecret(object.Object) {
+	if !d.Sealer.Mask(d.Live).HidesAny() {
 		seen.Deleted = field.Store(object.Object, largestNoted).JSON
 	}
 }

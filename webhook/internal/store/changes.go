@@ -23,13 +23,15 @@ const retryWindow = 10 * time.Second
 
 // Changes records writes.
 type Changes struct {
-	client client.Client
-	queue  *Queue
+	client    client.Client
+	queue     *Queue
+	head      *Head
+	unsettled *Unsettled
 }
 
-// NewChanges returns Changes that retry through the queue.
-func NewChanges(c client.Client, queue *Queue) *Changes {
-	return &Changes{client: c, queue: queue}
+// NewChanges returns Changes that share the queue and the head of an Unsettled.
+func NewChanges(unsettled *Unsettled) *Changes {
+	return &Changes{client: unsettled.client, queue: unsettled.queue, head: unsettled.head, unsettled: unsettled}
 }
 
 // NewChange names a record after its content. So a change that is new needs no
@@ -57,11 +59,11 @@ func (c *Changes) Record(ctx context.Context, change *v1alpha1.EmergencyChange) 
 
 // record is late when the write has been allowed already.
 func (c *Changes) record(ctx context.Context, change *v1alpha1.EmergencyChange, late bool) (name string, err error) {
-	if err := c.client.Create(ctx, change.DeepCopy()); !apierrors.IsAlreadyExists(err) {
+	if err := c.create(ctx, change.DeepCopy()); !apierrors.IsAlreadyExists(err) {
 		return change.Name, recordError(err)
 	}
 	queued := c.queue.changes(debt.Subject(&change.Spec))
-	stored, err := c.History(ctx, debt.Subject(&change.Spec))
+	stored, err := c.rivals(ctx, change)
 	if err != nil {
 		return change.Name, recordError(err)
 	}
@@ -70,7 +72,33 @@ func (c *Changes) record(ctx context.Context, change *v1alpha1.EmergencyChange, 
 	}
 	again := change.DeepCopy()
 	again.Name += "-" + strconv.FormatInt(change.Spec.Time.UnixMicro(), 36)
-	return again.Name, recordError(client.IgnoreAlreadyExists(c.client.Create(ctx, again)))
+	return again.Name, recordError(client.IgnoreAlreadyExists(c.create(ctx, again)))
+}
+
+func (c *Changes) create(ctx context.Context, change *v1alpha1.EmergencyChange) error {
+	err := c.client.Create(ctx, change)
+	if err == nil {
+		c.head.announce(ctx, marks{Changes: change.ResourceVersion})
+		c.unsettled.introduce(ctx, change.Labels[v1alpha1.LabelObject])
+	}
+	return err
+}
+
+// rivals are the record that has a change's name, if any, and the object's other open ones.
+func (c *Changes) rivals(ctx context.Context, change *v1alpha1.EmergencyChange) ([]v1alpha1.EmergencyChange, error) {
+	var named v1alpha1.EmergencyChange
+	if err := c.client.Get(ctx, client.ObjectKeyFromObject(change), &named); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	open, err := c.unsettled.stored(ctx, change.Spec.Object)
+	others := slices.DeleteFunc(slices.Clone(open), func(other v1alpha1.EmergencyChange) bool { return other.Name == named.Name })
+	return append(others, named), err
+}
+
+// Has tells whether another call has stored the record of the same write.
+func (c *Changes) Has(ctx context.Context, change *v1alpha1.EmergencyChange) (bool, error) {
+	stored, err := c.rivals(ctx, change)
+	return firstAttempt(change, stored, nil, false) != "", err
 }
 
 func recordError(err error) error {
@@ -94,6 +122,11 @@ func (c *Changes) History(ctx context.Context, object v1alpha1.ObjectReference) 
 	return oldestFirst(changes), err
 }
 
+// Settled is History without the open changes, in any order.
+func (c *Changes) Settled(ctx context.Context, object v1alpha1.ObjectReference) ([]v1alpha1.EmergencyChange, error) {
+	return listChanges(ctx, c.client, client.MatchingLabels{v1alpha1.LabelObject: object.ID()}, client.HasLabels{v1alpha1.LabelSettled})
+}
+
 // firstAttempt names the stored record that a change repeats, if there is one.
 // Anything between the two that touched the same fields makes them two changes,
 // even if it still waits in the queue.
@@ -102,6 +135,8 @@ func firstAttempt(change *v1alpha1.EmergencyChange, stored, queued []v1alpha1.Em
 	for _, earlier := range slices.Backward(oldestFirst(slices.Concat(stored, slices.DeleteFunc(queued, same)))) {
 		age := change.Spec.Time.Sub(earlier.Spec.Time.Time)
 		switch {
+		case same(earlier) && isParallel(&earlier, change):
+			return earlier.Name
 		case age < 0:
 		case same(earlier) && (age == 0 || age < retryWindow && mayBeRetried(&earlier, change.Spec.ResourceVersion, late)):
 			return earlier.Name
@@ -110,6 +145,12 @@ func firstAttempt(change *v1alpha1.EmergencyChange, stored, queued []v1alpha1.Em
 		}
 	}
 	return ""
+}
+
+// isParallel tells two calls about one write, as the two entries make that fail closed.
+func isParallel(a, b *v1alpha1.EmergencyChange) bool {
+	sameVersion := a.Spec.UID != "" && a.Spec.ResourceVersion == b.Spec.ResourceVersion
+	return sameVersion && a.Spec.Time.Sub(b.Spec.Time.Time).Abs() < CallTimeout && a.Status.Outcome != v1alpha1.OutcomeNotStored
 }
 
 // mayBeRetried is false once the controller has seen the end of a write. The same

@@ -1,8 +1,8 @@
 // Package store reads and writes glassgate's own resources for the webhook.
 //
-// It keeps no copy of the cluster. What a decision rests on is read from the API
-// server when it is needed, so that replicas never disagree, and memory does not
-// grow with the cluster or the log.
+// What a lookup costs does not grow with the log. Each replica mirrors the recent
+// emergencies and the names of the open changes (mirror.go). Before it answers,
+// one small read tells it whether its mirror has all that any replica has stored (head.go).
 package store
 
 import (
@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -18,19 +20,25 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 )
 
-// How long a request waits. Two lookups, or one and a record, fit the 10 s that the API server gives it.
+// How long a call waits. All of it must fit the 5 s that the API server gives it, or the write would go through.
 const (
-	// LookupTimeout outlasts the 3 s that the API server waits for its own cache before it asks etcd.
-	LookupTimeout = 4 * time.Second
+	CallTimeout   = 4500 * time.Millisecond
+	LookupTimeout = 3 * time.Second
 	RecordTimeout = 2 * time.Second
 )
 
-// NewClient returns a client for glassgate's resources, its digest key, CRDs and the built-in kinds that scale. It needs no discovery.
-func NewClient(config *rest.Config) (client.Client, error) {
+var slowLookups = promauto.With(metrics.Registry).NewCounter(prometheus.CounterOpts{
+	Name: "glassgate_webhook_slow_lookups_total",
+	Help: "Lookups that had to list the records, because the replica's watch was behind or the ConfigMap glassgate-head could not be read.",
+})
+
+// NewClient returns a client for glassgate's resources, its digest key and head, CRDs and the built-in kinds that scale. It needs no discovery.
+func NewClient(config *rest.Config) (client.WithWatch, error) {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(v1alpha1.AddToScheme, apiextensionsv1.AddToScheme, corev1.AddToScheme)
 	if err := builder.AddToScheme(scheme); err != nil {
@@ -40,13 +48,13 @@ func NewClient(config *rest.Config) (client.Client, error) {
 	mapper.Add(v1alpha1.GroupVersion.WithKind("Emergency"), meta.RESTScopeNamespace)
 	mapper.Add(v1alpha1.GroupVersion.WithKind("EmergencyChange"), meta.RESTScopeRoot)
 	mapper.Add(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"), meta.RESTScopeRoot)
-	for _, kind := range []string{"Secret", "ReplicationController"} {
+	for _, kind := range []string{"Secret", "ConfigMap", "ReplicationController"} {
 		mapper.Add(corev1.SchemeGroupVersion.WithKind(kind), meta.RESTScopeNamespace)
 	}
 	for _, kind := range []string{"Deployment", "ReplicaSet", "StatefulSet"} {
 		mapper.Add(appsv1.SchemeGroupVersion.WithKind(kind), meta.RESTScopeNamespace)
 	}
-	return client.New(config, client.Options{Scheme: scheme, Mapper: mapper})
+	return client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: mapper})
 }
 
 func listChanges(ctx context.Context, c client.Reader, options ...client.ListOption) ([]v1alpha1.EmergencyChange, error) {

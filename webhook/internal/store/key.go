@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/retry"
@@ -16,8 +17,9 @@ import (
 )
 
 const (
-	keySecret = "glassgate-digest-key"
-	keyEntry  = "key"
+	keySecret   = "glassgate-digest-key"
+	keyEntry    = "key"
+	keyInterval = 10 * time.Second
 )
 
 // Key is what the digests of Secrets' values are keyed with. The replicas share
@@ -36,14 +38,14 @@ func NewKey(c client.Client, namespace string) *Key {
 }
 
 // Sealer seals an object's values. A generated Secret's digests hold for its next hash too.
-func (k *Key) Sealer(object v1alpha1.ObjectReference) field.Sealer {
+func (k *Key) Sealer(redactor field.Redactor, object v1alpha1.ObjectReference) field.Sealer {
 	object, _ = gitops.Unhashed(object)
-	return field.Sealer{Key: *k.key.Load(), Object: object.ID()}
+	return field.Sealer{Redactor: redactor, Key: *k.key.Load(), Object: object.ID()}
 }
 
 // Run repeats Load until the context ends.
 func (k *Key) Run(ctx context.Context, failed func(error)) {
-	for pause(ctx, surveyInterval) {
+	for pause(ctx, keyInterval) {
 		if err := k.Load(ctx); err != nil && ctx.Err() == nil {
 			failed(err)
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -15,32 +14,6 @@ import (
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/kube/field"
 )
-
-func TestCallersShareOnlyAReadThatStartedAfterThem(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		started, finish := 0, make(chan struct{})
-		reads := sharedReads[int]{read: func(context.Context, string) (int, error) {
-			started++
-			<-finish
-			return started, nil
-		}}
-		var callers sync.WaitGroup
-		for _, want := range []int{1, 2, 2, 2} {
-			callers.Go(func() {
-				if got, _ := reads.get(t.Context(), "shop"); got != want {
-					t.Errorf("got read %d, want read %d", got, want)
-				}
-			})
-			synctest.Wait()
-		}
-		close(finish)
-		callers.Wait()
-		synctest.Wait()
-		if len(reads.next) > 0 {
-			t.Error("the key is still remembered")
-		}
-	})
-}
 
 func change(second int, path string, from, to any) v1alpha1.EmergencyChange {
 	return *NewChange(v1alpha1.EmergencyChangeSpec{

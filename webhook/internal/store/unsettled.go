@@ -4,150 +4,137 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/selection"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/gitops"
+	"github.com/glassgate/glassgate/internal/debt"
+	"github.com/glassgate/glassgate/internal/kube/cluster"
 )
 
-const surveyInterval = 10 * time.Second
-
-// Unsettled finds the changes that are still open. To select them the API
-// server goes through the whole log, so a survey of which objects have any
-// spares it that for most writes.
+// Unsettled finds the changes that are still open. To select them the API server
+// would go through the whole log, so a mirror knows which there are.
 type Unsettled struct {
-	client client.Client
-	queue  *Queue
-	now    func() time.Time
+	*mirror
 
-	mu sync.Mutex
-	// known tells when each object, and each namespace, was last known to have an open change.
-	known    map[string]time.Time
-	surveyed time.Time
+	client  client.WithWatch
+	queue   *Queue
+	head    *Head
+	open    *openChanges
+	records *records
 }
 
 // NewUnsettled returns an Unsettled that also sees what waits in the queue.
-func NewUnsettled(c client.Client, queue *Queue, now func() time.Time) *Unsettled {
-	return &Unsettled{client: c, queue: queue, now: now, known: map[string]time.Time{}}
+func NewUnsettled(c client.WithWatch, streams *cluster.Client, queue *Queue, head *Head, now func() time.Time) *Unsettled {
+	open := &openChanges{client: c}
+	u := &Unsettled{mirror: newMirror(open, now), client: c, queue: queue, head: head, open: open}
+	u.records = newRecords(c, streams, u.mirror, open)
+	return u
 }
 
-func unsettledWith(set labels.Set) client.ListOption {
-	open, _ := labels.NewRequirement(v1alpha1.LabelSettled, selection.DoesNotExist, nil)
-	return client.MatchingLabelsSelector{Selector: labels.SelectorFromSet(set).Add(*open)}
+// Seen tells whether an object seems to have an open change. It makes no call, so it is a hint.
+func (u *Unsettled) Seen(object v1alpha1.ObjectReference) bool {
+	return len(u.about(object)) > 0 || len(u.queue.changesWith(labelsAbout(object))) > 0
 }
 
-// Run repeats Survey until the context ends.
-func (u *Unsettled) Run(ctx context.Context, failed func(error)) {
-	for pause(ctx, surveyInterval) {
-		if err := u.Survey(ctx); err != nil && ctx.Err() == nil {
-			failed(err)
-		}
-	}
+func (u *Unsettled) about(object v1alpha1.ObjectReference) []string {
+	u.mu.RLock()
+	defer u.mu.RUnlock()
+	return u.open.about(object)
 }
 
-// Survey learns which objects have open changes. It reads the API server's cache,
-// which may be behind: a change that it misses has an emergency that is open or
-// has just ended, and the hold looks for those too.
-func (u *Unsettled) Survey(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, retryTimeout)
-	defer cancel()
-	started := u.now()
-	var list metav1.PartialObjectMetadataList
-	list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("EmergencyChangeList"))
-	if err := u.client.List(ctx, &list, unsettledWith(nil), &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}); err != nil {
-		return fmt.Errorf("listing the open changes: %w", err)
-	}
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	for id, when := range u.known {
-		if when.Before(started) {
-			delete(u.known, id)
-		}
-	}
-	for _, change := range list.Items {
-		u.known[change.Labels[v1alpha1.LabelObject]] = started
-		u.known[namespaceKey(change.Labels[v1alpha1.LabelNamespace])] = started
-	}
-	u.surveyed = started
-	return nil
-}
-
-func namespaceKey(namespace string) string { return "namespace " + namespace }
-
-// selectionOf says which records may be about an object. Those of a generated one
-// can have any of its earlier names, so all of its namespace's are looked at.
-func selectionOf(object v1alpha1.ObjectReference) (key string, set labels.Set) {
-	if _, generated := gitops.Unhashed(object); generated {
-		return namespaceKey(object.Namespace), labels.Set{v1alpha1.LabelNamespace: object.Namespace}
-	}
-	return object.ID(), labels.Set{v1alpha1.LabelObject: object.ID()}
-}
-
-// Known tells whether an object was seen with an open change. One that was not
-// may have got its first since the time returned.
-func (u *Unsettled) Known(object v1alpha1.ObjectReference) (known bool, asOf time.Time) {
-	key, set := selectionOf(object)
-	queued := len(u.queue.changesWith(set)) > 0
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	_, known = u.known[key]
-	return known || queued, u.surveyed
-}
-
-// Of returns an object's open changes as they are now, oldest first. For a
-// generated object, they are those of its whole namespace.
+// Of returns an object's open changes, thinned. It misses nothing that any replica
+// stored before the call. For a generated object, it may have others' changes
+// too. Callers must not change them.
 func (u *Unsettled) Of(ctx context.Context, object v1alpha1.ObjectReference) ([]v1alpha1.EmergencyChange, error) {
-	key, set := selectionOf(object)
-	queued := u.queue.changesWith(set)
-	changes, err := listChanges(ctx, u.client, unsettledWith(set))
-	if err != nil {
-		return nil, err
+	queued := u.queue.changesWith(labelsAbout(object))
+	stored, err := u.stored(ctx, object)
+	isStored := func(change v1alpha1.EmergencyChange) bool {
+		return slices.ContainsFunc(stored, func(other v1alpha1.EmergencyChange) bool {
+			return other.Name == change.Name && other.Spec.Time.Equal(&change.Spec.Time)
+		})
 	}
-	if len(changes) > 0 {
-		u.mu.Lock()
-		u.known[key] = u.now()
-		u.mu.Unlock()
-	}
-	return oldestFirst(slices.Concat(changes, queued)), nil
+	return append(slices.Clip(stored), slices.DeleteFunc(queued, isStored)...), err
 }
 
-// Note stores what the webhook has seen of a change, where that is news. Only
-// the webhook writes that, and an engine's writes to one object come one by one.
-func (u *Unsettled) Note(ctx context.Context, stored, seen *v1alpha1.EmergencyChange) error {
-	before := &v1alpha1.EmergencyChange{ObjectMeta: metav1.ObjectMeta{Name: stored.Name}}
-	after := before.DeepCopy()
-	before.Status.Seen, after.Status.Seen = stored.Status.Seen, seen.Status.Seen
-	before.Status.Missed, after.Status.Missed = stored.Status.Missed, seen.Status.Missed
-	if equality.Semantic.DeepEqual(before.Status, after.Status) {
-		return nil
+func (u *Unsettled) stored(ctx context.Context, object v1alpha1.ObjectReference) (changes []v1alpha1.EmergencyChange, err error) {
+	if marks, isRecent := u.head.lately(); isRecent && len(u.about(object)) == 0 {
+		if !u.await(ctx, marks.Changes) {
+			return u.list(ctx, object)
+		}
+		if len(u.about(object)) == 0 {
+			return nil, nil
+		}
 	}
-	// A record that waits in the queue is not found, and is noted at a later write.
-	return client.IgnoreNotFound(u.client.Status().Patch(ctx, after, client.MergeFrom(before)))
+	if marks, err := u.head.read(ctx); err != nil || !u.await(ctx, marks.Changes) {
+		return u.list(ctx, object)
+	}
+	for _, id := range u.about(object) {
+		thinned, current, err := u.current(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		if !current {
+			return u.list(ctx, object)
+		}
+		changes = append(changes, thinned...)
+	}
+	return changes, nil
 }
 
-// CountHold adds one to the holds of a change.
-func (u *Unsettled) CountHold(ctx context.Context, name string) error {
-	ctx, cancel := context.WithTimeout(ctx, retryTimeout)
-	defer cancel()
-	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		var change v1alpha1.EmergencyChange
-		if err := u.client.Get(ctx, client.ObjectKey{Name: name}, &change); err != nil {
-			return err
-		}
-		patch := client.MergeFromWithOptions(change.DeepCopy(), client.MergeFromWithOptimisticLock{})
-		if change.Status.Hold == nil {
-			change.Status.Hold = &v1alpha1.Hold{}
-		}
-		change.Status.Hold.Count++
-		change.Status.Hold.LastTime = metav1.NewTime(u.now())
-		return u.client.Status().Patch(ctx, &change, patch)
-	}))
+// introduce returns once no replica takes an object for one with no open change. From then on they read the head for each call about it.
+func (u *Unsettled) introduce(ctx context.Context, id string) {
+	u.mu.RLock()
+	object := u.open.objects[id]
+	isKnown := object != nil && object.introduced
+	u.mu.RUnlock()
+	if isKnown || !u.head.outwait(ctx) {
+		return
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if object := u.open.objects[id]; object != nil {
+		object.introduced = true
+	}
+}
+
+// current checks the newest of an object's records against the API server. The
+// controller raises no mark, and it is that record which it releases first.
+func (u *Unsettled) current(ctx context.Context, id string) (thinned []v1alpha1.EmergencyChange, current bool, err error) {
+	if thinned, err = u.records.of(ctx, id); err != nil || len(thinned) == 0 {
+		return nil, true, err
+	}
+	newest, stored := &thinned[len(thinned)-1], &metav1.PartialObjectMetadata{}
+	stored.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("EmergencyChange"))
+	switch err := u.client.Get(ctx, client.ObjectKey{Name: newest.Name}, stored); {
+	case apierrors.IsNotFound(err):
+		u.distrust()
+		return nil, false, nil
+	case err != nil:
+		return nil, false, fmt.Errorf("reading the change %s: %w", newest.Name, err)
+	case stored.ResourceVersion == newest.ResourceVersion:
+		return thinned, true, nil
+	case !u.await(ctx, stored.ResourceVersion):
+		return nil, false, nil
+	}
+	thinned, err = u.records.of(ctx, id)
+	return thinned, true, err
+}
+
+// list is the slow way, which needs neither the head nor the mirror.
+func (u *Unsettled) list(ctx context.Context, object v1alpha1.ObjectReference) (thinned []v1alpha1.EmergencyChange, err error) {
+	slowLookups.Inc()
+	changes, err := listChanges(ctx, u.client, unsettledWith(labelsAbout(object)))
+	byObject := map[string][]v1alpha1.EmergencyChange{}
+	for _, change := range changes {
+		id := change.Labels[v1alpha1.LabelObject]
+		byObject[id] = append(byObject[id], change)
+	}
+	for _, changes := range byObject {
+		thinned = append(thinned, debt.Thin(changes)...)
+	}
+	return thinned, err
 }
