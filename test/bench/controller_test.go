@@ -2,14 +2,32 @@ package bench
 
 import (
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 	"github.com/glassgate/glassgate/test/harness"
 )
+
+const manyObjects = 2000
 
 // replicaCPUSeconds is the processor time that a replica has used, from Linux's /proc.
 func replicaCPUSeconds(b *testing.B, replica *harness.Replica) (seconds float64) {
@@ -24,33 +42,126 @@ func replicaCPUSeconds(b *testing.B, replica *harness.Replica) (seconds float64)
 	return seconds
 }
 
-// BenchmarkControllerSize measures what the chart's requests rest on: the
-// controller idle, and in an incident that changes many Deployments.
-func BenchmarkControllerSize(b *testing.B) {
-	const debts = 200
-	env := harness.New(b, harness.Options{Glassgate: true, Values: map[string]any{"webhook": map[string]any{"replicas": 1}}})
-	controller, webhook := env.Glassgate.Controller, env.Glassgate.Webhooks[0]
-	person := env.User(b, "oncall", "cluster-admin")
-	controllerIdle, webhookIdle := replicaPeakMiB(b, controller), replicaPeakMiB(b, webhook)
-	controllerBefore, webhookBefore := replicaCPUSeconds(b, controller), replicaCPUSeconds(b, webhook)
-	made := 0
-	for b.Loop() {
-		for range debts {
-			newImageWriter(b, env, person, v1alpha1.ModeEnforce).write(b, 1)
+// apiServerCalls is how many requests a replica has made, by its own metrics.
+func apiServerCalls(b *testing.B, replica *harness.Replica) (calls float64) {
+	response, err := http.Get("http://" + replica.MetricsAddress + "/metrics")
+	harness.Must(b, err)
+	defer response.Body.Close()
+	page, err := io.ReadAll(response.Body)
+	harness.Must(b, err)
+	for line := range strings.Lines(string(page)) {
+		if strings.HasPrefix(line, "rest_client_requests_total") {
+			count, err := strconv.ParseFloat(strings.Fields(line)[1], 64)
+			harness.Must(b, err)
+			calls += count
 		}
-		made += debts
-		harness.Eventually(b, func() error {
-			var list v1alpha1.DebtList
-			if err := env.Client.List(b.Context(), &list); err != nil || len(list.Items) == made {
-				return err
-			}
-			return fmt.Errorf("%d debts of %d", len(list.Items), made)
-		})
 	}
-	b.ReportMetric(controllerIdle, "idle-MiB")
-	b.ReportMetric(webhookIdle, "webhook-idle-MiB")
-	b.ReportMetric(replicaPeakMiB(b, controller), "incident-MiB")
-	b.ReportMetric(replicaPeakMiB(b, webhook), "webhook-incident-MiB")
-	b.ReportMetric(1000*(replicaCPUSeconds(b, controller)-controllerBefore)/float64(made), "cpu-ms/debt")
-	b.ReportMetric(1000*(replicaCPUSeconds(b, webhook)-webhookBefore)/float64(made), "webhook-cpu-ms/debt")
+	return calls
+}
+
+func configMaps(count int, mode string) map[string]string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings-%d}\ndata: {mode: %s}\n", i, mode)
+	}
+	return map[string]string{"app/settings.yaml": text.String()}
+}
+
+var withoutSelfHeal = map[string]any{"syncPolicy": map[string]any{"automated": map[string]any{}}}
+
+// BenchmarkControllerAtRest counts what the controller does for many open debts, in 20 Applications, when nothing changes.
+func BenchmarkControllerAtRest(b *testing.B) {
+	const applications, window = 20, 2 * time.Minute
+	env := harness.New(b, harness.Options{GitOps: true})
+	argo, err := url.Parse(env.ArgoCD.URL)
+	harness.Must(b, err)
+	var argoCalls atomic.Int64
+	counter := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		argoCalls.Add(1)
+		r.SetURL(argo)
+	}})
+	b.Cleanup(counter.Close)
+	var apps []*harness.App
+	for range applications {
+		apps = append(apps, env.ArgoCD.Deploy(b, configMaps(manyObjects/applications, "normal"), withoutSelfHeal))
+	}
+	harness.Must(b, env.Install(b.Context(), map[string]any{"webhook": map[string]any{"replicas": 1}, "argocd": map[string]any{"url": counter.URL}}))
+	addHistory(b, env, apps[0].Namespace)
+	controller, person := env.Glassgate.Controller, env.User(b, "oncall", "cluster-admin")
+	idle := replicaPeakMiB(b, controller)
+
+	var writers errgroup.Group
+	writers.SetLimit(4)
+	for _, app := range apps {
+		person.Run(b, "kubectl-glassgate", "open", "-n", app.Namespace, "--reason", "INC-1").OK()
+		for i := range manyObjects / applications {
+			object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: app.Namespace, Name: fmt.Sprint("settings-", i)}}
+			writers.Go(func() error {
+				return person.Client.Patch(b.Context(), object, client.RawPatch(types.MergePatchType, []byte(`{"data":{"mode":"safe"}}`)))
+			})
+		}
+	}
+	harness.Must(b, writers.Wait())
+	awaitCompared(b, env)
+	keepBusy(b, env)
+	for b.Loop() {
+		// The first looks at each debt follow each other closely.
+		time.Sleep(20 * time.Second)
+		calls, cpu := apiServerCalls(b, controller)+float64(argoCalls.Load()), replicaCPUSeconds(b, controller)
+		time.Sleep(window)
+		calls = apiServerCalls(b, controller) + float64(argoCalls.Load()) - calls
+		b.ReportMetric(calls/window.Minutes()/manyObjects, "calls/debt/min")
+		b.ReportMetric(1000*(replicaCPUSeconds(b, controller)-cpu)/window.Seconds(), "millicores")
+	}
+	b.ReportMetric(idle, "idle-MiB")
+	b.ReportMetric(replicaPeakMiB(b, controller), "peak-MiB")
+	b.ReportMetric(replicaPeakMiB(b, env.Glassgate.Webhooks[0]), "webhook-peak-MiB")
+}
+
+func awaitCompared(b *testing.B, env *harness.Env) {
+	harness.Eventually(b, func() error {
+		time.Sleep(3 * time.Second) // Each look reads all the debts.
+		var debts v1alpha1.DebtList
+		harness.Must(b, env.Client.List(b.Context(), &debts))
+		compared := 0
+		for _, debt := range debts.Items {
+			if meta.IsStatusConditionFalse(debt.Status.Conditions, v1alpha1.ConditionInGit) {
+				compared++
+			}
+		}
+		if compared < manyObjects {
+			return fmt.Errorf("%d debts of %d have been compared with Git", compared, manyObjects)
+		}
+		return nil
+	})
+}
+
+// BenchmarkSync times real Argo CD's sync of a commit that changes many objects, in a namespace that is managed and is not, in turns.
+func BenchmarkSync(b *testing.B) {
+	env := harness.New(b, harness.Options{GitOps: true, Glassgate: true})
+	app := env.ArgoCD.Deploy(b, configMaps(1, "first"), withoutSelfHeal)
+	addHistory(b, env, app.Namespace)
+	sync := func(mode string) float64 {
+		commit, err := app.Push(b.Context(), "Change all", configMaps(manyObjects, mode))
+		harness.Must(b, err)
+		synced, err := app.Wait(b.Context(), func(application *argocd.Application) bool {
+			time.Sleep(2 * time.Second) // Each look reads the state of every object.
+			state := application.Status.OperationState
+			return state.Phase == "Succeeded" && slices.Contains(state.SyncResult.AllRevisions(), commit)
+		})
+		harness.Must(b, err)
+		state := synced.Status.OperationState
+		return state.FinishedAt.Sub(state.StartedAt.Time).Seconds()
+	}
+	sync("created")
+	seconds := map[string]float64{}
+	for b.Loop() {
+		for round, label := range []string{"=enforce", "-", "-", "=enforce"} {
+			env.Kubectl(b, "label", "--overwrite", "namespace", app.Namespace, v1alpha1.LabelMode+label).OK()
+			seconds[label] += sync(fmt.Sprint("round-", round)) / 2
+		}
+	}
+	b.ReportMetric(seconds["-"], "without-s")
+	b.ReportMetric(seconds["=enforce"], "with-s")
+	b.ReportMetric(seconds["=enforce"]/seconds["-"], "times")
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -50,23 +49,16 @@ main := {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "respon
 
 const webhookClients = 16
 
-// webhookAlone runs one replica, and nothing that would compete for the processors.
-func webhookAlone(b *testing.B) *harness.Env {
-	return harness.New(b, harness.Options{Glassgate: true, NoControllerManager: true, Values: map[string]any{
-		"webhook": map[string]any{"replicas": 1}, "controller": map[string]any{"replicas": 0},
-	}})
-}
-
-// benchDeployment makes a Deployment whose review is about 10 KB.
-func benchDeployment(b *testing.B, env *harness.Env, namespace string) *appsv1.Deployment {
+// benchDeployment makes a Deployment whose review is about 13 kB.
+func benchDeployment(b *testing.B, env *harness.Env, namespace, name string) *appsv1.Deployment {
 	var variables []string
-	for i := range 36 {
+	for i := range 45 {
 		variables = append(variables, fmt.Sprintf("{name: SETTING_%d, value: value-of-setting-%[1]d}", i))
 	}
 	env.Apply(b, namespace, `
 apiVersion: apps/v1
 kind: Deployment
-metadata: {name: checkout, labels: {app: checkout}}
+metadata: {name: `+name+`, labels: {app: checkout}}
 spec:
   selector: {matchLabels: {app: checkout}}
   template:
@@ -74,7 +66,7 @@ spec:
     spec: {containers: [{name: app, image: "shop:1", env: [`+strings.Join(variables, ", ")+`]}]}
 `)
 	deployment := &appsv1.Deployment{}
-	harness.Must(b, env.Client.Get(b.Context(), client.ObjectKey{Namespace: namespace, Name: "checkout"}, deployment))
+	harness.Must(b, env.Client.Get(b.Context(), client.ObjectKey{Namespace: namespace, Name: name}, deployment))
 	deployment.APIVersion, deployment.Kind = "apps/v1", "Deployment"
 	return deployment
 }
@@ -168,28 +160,18 @@ func startOPA(b *testing.B, env *harness.Env) string {
 	return "https://" + address + "/"
 }
 
-// startIdleWebhook reads each review and decides nothing. No webhook can be faster.
-func startIdleWebhook(b *testing.B, env *harness.Env) string {
-	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.Copy(io.Discard, r.Body)
-		_, _ = io.WriteString(w, `{"response":{"allowed":false}}`)
-	}))
-	pair := env.CA.Serving()
-	certificate, err := tls.X509KeyPair(pair.Cert, pair.Key)
-	harness.Must(b, err)
-	server.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
-	server.StartTLS()
-	b.Cleanup(server.Close)
-	return server.URL
-}
-
 // BenchmarkWebhookDenials sends one review to three servers, in turns. Each of
 // glassgate's denials includes its read of the API server and its audit line.
 func BenchmarkWebhookDenials(b *testing.B) {
 	env := webhookAlone(b)
-	review := imageReview(b, benchDeployment(b, env, env.Namespace(b, v1alpha1.ModeEnforce)))
-	glassgate := newDenier(env, "https://"+env.Glassgate.Webhooks[0].Address+"/enforce")
-	opa, limit := newDenier(env, startOPA(b, env)), newDenier(env, startIdleWebhook(b, env))
+	namespace := env.Namespace(b, v1alpha1.ModeEnforce)
+	review := imageReview(b, benchDeployment(b, env, namespace, "checkout"))
+	addHistory(b, env, namespace)
+	keepBusy(b, env)
+	path, err := env.CheckedPath(b.Context(), "enforce")
+	harness.Must(b, err)
+	glassgate := newDenier(env, "https://"+env.Glassgate.Webhooks[0].Address+path)
+	opa, limit := newDenier(env, startOPA(b, env)), newDenier(env, startIdleWebhook(b, env, false))
 	servers := []*denier{glassgate, opa, limit}
 	for _, server := range servers {
 		harness.Eventually(b, func() error { return server.deny(b.Context(), review) })
@@ -204,6 +186,7 @@ func BenchmarkWebhookDenials(b *testing.B) {
 		}
 	}
 	b.ReportMetric(float64(len(review)), "review-bytes")
+	b.ReportMetric(replicaPeakMiB(b, env.Glassgate.Webhooks[0]), "peak-MiB")
 	b.ReportMetric(glassgate.rate()/opa.rate(), "times-opa")
 	for name, server := range map[string]*denier{"glassgate": glassgate, "opa": opa, "limit": limit} {
 		b.ReportMetric(server.rate(), name+"-denials/s")

@@ -1,13 +1,8 @@
 package bench
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"net/http"
-	"os"
-	"regexp"
-	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
@@ -24,158 +18,169 @@ import (
 	"github.com/glassgate/glassgate/test/harness"
 )
 
-// imageWriter changes one Deployment's image through the API server.
-type imageWriter struct {
-	as         *harness.Identity
-	deployment *appsv1.Deployment
-	latencies  []time.Duration
-	total      time.Duration
+const manyChanges = 3000
+
+// writer sends one sort of write through the API server, and times it.
+type writer struct {
+	name   string
+	as     *harness.Identity
+	object client.Object
+	// patch is that of the nth write.
+	patch func(n int) string
+	// check, if set, judges the answer.
+	check func(err error) bool
+
+	writes int
+	total  time.Duration
 }
 
-func newImageWriter(b *testing.B, env *harness.Env, as *harness.Identity, mode string) *imageWriter {
-	writer := &imageWriter{as: as, deployment: benchDeployment(b, env, env.Namespace(b, mode))}
-	opening := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"INC-1"}}}`, v1alpha1.AnnotationEmergency)
-	harness.Must(b, as.Client.Patch(b.Context(), writer.deployment, client.RawPatch(types.MergePatchType, opening)))
-	return writer
-}
-
-func (w *imageWriter) write(b *testing.B, times int) {
+func (w *writer) write(b *testing.B, times int) {
 	for range times {
-		harness.Must(b, w.try(b))
+		w.writes++
+		start := time.Now()
+		err := w.as.Client.Patch(b.Context(), w.object, client.RawPatch(types.StrategicMergePatchType, []byte(w.patch(w.writes))))
+		w.total += time.Since(start)
+		if w.check == nil && err != nil || w.check != nil && !w.check(err) {
+			b.Fatalf("%s: write %d gave %v", w.name, w.writes, err)
+		}
 	}
 }
 
-func (w *imageWriter) try(b *testing.B) error {
-	patch := fmt.Appendf(nil, `{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"shop:v%d"}]}}}}`, len(w.latencies))
-	start := time.Now()
-	err := w.as.Client.Patch(b.Context(), w.deployment, client.RawPatch(types.StrategicMergePatchType, patch))
-	took := time.Since(start)
-	w.latencies, w.total = append(w.latencies, took), w.total+took
-	return err
+func setImage(tag string, n int) string {
+	return fmt.Sprintf(`{"metadata":{"labels":{"n":"%d"}},"spec":{"template":{"spec":{"containers":[{"name":"app","image":"shop:%s"}]}}}}`, n, tag)
 }
 
-// BenchmarkWebhookWrites compares, in turns, a person's write in an open emergency
-// with the same write in a namespace that is not managed, and with a controller's.
+func newImage(n int) string  { return setImage(fmt.Sprint("v", n), 0) }
+func gitsImage(n int) string { return setImage("1", n) }
+
+// site has the identities that write.
+type site struct {
+	*harness.Env
+
+	person, engine *harness.Identity
+}
+
+func newSite(b *testing.B, env *harness.Env) site {
+	return site{env, env.User(b, "oncall", "cluster-admin"), env.ServiceAccount(b, "flux-system", "kustomize-controller", "cluster-admin")}
+}
+
+// inEmergency returns a person's writer to an object on which they have opened an emergency.
+func (s site) inEmergency(b *testing.B, object client.Object, patch func(int) string) *writer {
+	opening := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"INC-1"}}}`, v1alpha1.AnnotationEmergency)
+	harness.Must(b, s.person.Client.Patch(b.Context(), object, client.RawPatch(types.MergePatchType, opening)))
+	return &writer{name: "emergency", as: s.person, object: object, patch: patch}
+}
+
+// held returns an engine's writer to a Deployment whose image a person has changed some times.
+func (s site) held(b *testing.B, namespace string, changes int) *writer {
+	name := fmt.Sprint("held-", changes)
+	deployment := benchDeployment(b, s.Env, namespace, name)
+	s.inEmergency(b, deployment, func(n int) string {
+		return fmt.Sprintf(`{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"shop:v%d"}]}}}}`, n)
+	}).write(b, changes)
+	isKept := func(err error) bool {
+		return err == nil && deployment.Spec.Template.Spec.Containers[0].Image == fmt.Sprint("shop:v", changes)
+	}
+	return &writer{name: name, as: s.engine, object: deployment, patch: gitsImage, check: isKept}
+}
+
+func (s site) writers(b *testing.B, prefix, namespace string) []*writer {
+	deployment := func(name string) *appsv1.Deployment { return benchDeployment(b, s.Env, namespace, name) }
+	writers := []*writer{
+		{name: "no-debt", as: s.engine, object: deployment("no-debt"), patch: newImage},
+		{name: "denied", as: s.person, object: deployment("denied"), patch: newImage, check: apierrors.IsForbidden},
+		s.held(b, namespace, 1),
+		s.inEmergency(b, deployment("emergency"), newImage),
+	}
+	for _, w := range writers {
+		w.name = prefix + w.name
+	}
+	return writers
+}
+
+// compare has the writers take turns, and reports each one's time as a multiple of the first's.
+func compare(b *testing.B, rounds int, writers ...*writer) {
+	for _, w := range writers {
+		w.write(b, 5)
+		w.total = 0
+	}
+	const turn = 20
+	for range rounds {
+		for _, w := range writers {
+			w.write(b, turn)
+		}
+	}
+	b.ReportMetric(1000*writers[0].total.Seconds()/float64(rounds*turn), writers[0].name+"-ms")
+	for _, w := range writers[1:] {
+		b.ReportMetric(w.total.Seconds()/writers[0].total.Seconds(), w.name+"-times")
+	}
+}
+
+// BenchmarkWebhookWrites times writes through the API server of a busy cluster with a
+// history. The yardstick is the same write through one webhook that decides nothing.
 func BenchmarkWebhookWrites(b *testing.B) {
-	env := webhookAlone(b)
-	person := env.User(b, "oncall", "cluster-admin")
-	unguarded, guarded := newImageWriter(b, env, person, ""), newImageWriter(b, env, person, v1alpha1.ModeEnforce)
-	machine := newImageWriter(b, env, env.Identity, v1alpha1.ModeEnforce)
-	for b.Loop() {
-		for range 20 {
-			for _, writer := range []*imageWriter{unguarded, guarded, machine} {
-				writer.write(b, 25)
-			}
-		}
-	}
-	var changes v1alpha1.EmergencyChangeList
-	harness.Must(b, env.Client.List(b.Context(), &changes))
-	// An attempt on a stale object has another old value, and so a record of its own.
-	images := map[string]bool{}
-	for _, change := range changes.Items {
-		images[string(change.Spec.Fields[0].New.Raw)] = true
-	}
-	if len(images) != len(guarded.latencies) {
-		b.Fatalf("%d of %d writes are recorded", len(images), len(guarded.latencies))
-	}
-	b.ReportMetric(percentileMillis(unguarded.latencies, 50), "unguarded-p50-ms")
-	b.ReportMetric(percentileMillis(guarded.latencies, 50), "emergency-p50-ms")
-	b.ReportMetric(guarded.total.Seconds()/unguarded.total.Seconds(), "emergency-times-unguarded")
-	b.ReportMetric(machine.total.Seconds()/unguarded.total.Seconds(), "controller-times-unguarded")
-}
-
-// putInEtcd stores objects under the API server, which would take minutes to create as many.
-func putInEtcd(b *testing.B, env *harness.Env, prefix string, count int, object func(i int) client.Object) {
-	const batch = 100
-	for first := 0; first < count; first += batch {
-		var puts []any
-		for i := first; i < first+batch; i++ {
-			stored := object(i)
-			stored.SetUID(uuid.NewUUID())
-			stored.SetCreationTimestamp(metav1.Now())
-			puts = append(puts, map[string]any{"requestPut": map[string][]byte{
-				"key": []byte(prefix + stored.GetName()), "value": field.Encode(stored).Raw,
-			}})
-		}
-		body, err := json.Marshal(map[string]any{"success": puts})
-		harness.Must(b, err)
-		response, err := http.Post(env.EtcdURL+"/v3/kv/txn", "application/json", bytes.NewReader(body))
-		harness.Must(b, err)
-		if response.Body.Close(); response.StatusCode != http.StatusOK {
-			b.Fatalf("etcd answered %s", response.Status)
-		}
-	}
-}
-
-func settledChange(i int) client.Object {
-	object := v1alpha1.ObjectReference{APIGroup: "apps", Version: "v1", Kind: "Deployment", Namespace: fmt.Sprint("team-", i%10_000), Name: "checkout"}
-	return &v1alpha1.EmergencyChange{
-		TypeMeta: metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "EmergencyChange"},
-		ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("change-", i), Labels: map[string]string{
-			v1alpha1.LabelObject: object.ID(), v1alpha1.LabelNamespace: object.Namespace, v1alpha1.LabelSettled: string(v1alpha1.ResolutionWrittenBack),
-		}},
-		Spec: v1alpha1.EmergencyChangeSpec{
-			Person: v1alpha1.Person{Name: "oncall"}, Reason: "INC-1", Time: metav1.NowMicro(), Object: object, Operation: v1alpha1.OperationUpdate,
-			Fields: field.Diff(map[string]any{"replicas": 2}, map[string]any{"replicas": 5}),
-		},
-	}
-}
-
-func replicaPeakMiB(b *testing.B, replica *harness.Replica) float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", replica.PID()))
-	harness.Must(b, err)
-	kibibytes, err := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
-	harness.Must(b, err)
-	return kibibytes / 1024
-}
-
-// BenchmarkWebhookMemory starts the webhook in a large cluster with a long log,
-// works it, and reads its peak resident memory from Linux's /proc.
-func BenchmarkWebhookMemory(b *testing.B) {
-	const namespaces, changes = 10_000, 50_000
-	env := webhookAlone(b)
-	putInEtcd(b, env, "/registry/namespaces/", namespaces, func(i int) client.Object {
-		return &corev1.Namespace{
-			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"},
-			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("team-", i), Labels: map[string]string{v1alpha1.LabelMode: v1alpha1.ModeEnforce}},
-		}
-	})
-	putInEtcd(b, env, "/registry/glassgate.dev/emergencychanges/", changes, settledChange)
-	harness.Eventually(b, func() error {
-		var last v1alpha1.EmergencyChangeList
-		err := env.Client.List(b.Context(), &last, client.MatchingLabels{v1alpha1.LabelNamespace: fmt.Sprint("team-", namespaces-1)})
-		if err == nil && len(last.Items) != changes/namespaces {
-			err = fmt.Errorf("the API server has %d changes of the last namespace", len(last.Items))
-		}
-		return err
-	})
-	replica := env.Glassgate.Webhooks[0]
-	replica.Kill()
-	harness.Must(b, replica.Start(b.Context()))
+	s := newSite(b, webhookAlone(b))
+	old, fresh, plain := s.Namespace(b, v1alpha1.ModeEnforce), s.Namespace(b, v1alpha1.ModeEnforce), yardstickNamespace(b, s.Env)
+	addHistory(b, s.Env, old)
+	replica := s.Glassgate.Webhooks[0]
 	idle := replicaPeakMiB(b, replica)
-
-	writer := newImageWriter(b, env, env.User(b, "oncall", "cluster-admin"), v1alpha1.ModeEnforce)
-	flux := &imageWriter{as: env.ServiceAccount(b, "flux-system", "kustomize-controller", "cluster-admin"), deployment: writer.deployment}
-	denials, elsewhere := newDenier(env, "https://"+replica.Address+"/enforce"), writer.deployment.DeepCopy()
-	refused := 0
+	writers := []*writer{
+		{name: "yardstick", as: s.engine, object: benchDeployment(b, s.Env, plain, "checkout"), patch: newImage},
+		{name: "machine", as: s.Identity, object: benchDeployment(b, s.Env, old, "machine"), patch: newImage},
+		s.held(b, old, manyChanges),
+	}
+	writers = append(append(writers, s.writers(b, "", old)...), s.writers(b, "fresh-", fresh)...)
+	keepBusy(b, s.Env)
 	for b.Loop() {
-		writer.write(b, 10)
-		for range 5 {
-			// With an old etcd, the API server may not get through the log in time.
-			if err := flux.try(b); apierrors.IsServiceUnavailable(err) {
-				refused++
-			} else {
-				harness.Must(b, err)
-			}
-		}
-		for i := range namespaces {
-			elsewhere.Namespace = fmt.Sprint("team-", i)
-			harness.Must(b, denials.deny(b.Context(), imageReview(b, elsewhere)))
-		}
-		denials.load(b, imageReview(b, elsewhere), 5*time.Second)
+		compare(b, 20, writers...)
 	}
 	b.ReportMetric(idle, "idle-MiB")
 	b.ReportMetric(replicaPeakMiB(b, replica), "peak-MiB")
-	b.ReportMetric(percentileMillis(flux.latencies, 50), "held-write-p50-ms")
-	b.ReportMetric(float64(refused), "held-writes-refused")
+}
+
+// BenchmarkWebhookManyFields is a held write to a ConfigMap in which each of many changes has added a key.
+func BenchmarkWebhookManyFields(b *testing.B) {
+	s := newSite(b, webhookAlone(b))
+	configMap := func(namespace string) *corev1.ConfigMap {
+		object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "flags"}}
+		harness.Must(b, s.engine.Client.Create(b.Context(), object))
+		return object
+	}
+	held, plain := configMap(s.Namespace(b, v1alpha1.ModeEnforce)), configMap(yardstickNamespace(b, s.Env))
+	s.inEmergency(b, held, func(n int) string { return fmt.Sprintf(`{"data":{"key-%d":"v"}}`, n) }).write(b, manyChanges)
+	plain.Data = held.Data
+	harness.Must(b, s.engine.Client.Update(b.Context(), plain))
+	dropKey := func(n int) string {
+		return fmt.Sprintf(`{"metadata":{"labels":{"n":"%d"}},"data":{"key-%[1]d":null}}`, n)
+	}
+	keepBusy(b, s.Env)
+	for b.Loop() {
+		compare(b, 3, &writer{name: "yardstick", as: s.engine, object: plain, patch: dropKey},
+			&writer{name: "held", as: s.engine, object: held, patch: dropKey, check: func(err error) bool { return err == nil && len(held.Data) == manyChanges }})
+	}
+	b.ReportMetric(replicaPeakMiB(b, s.Glassgate.Webhooks[0]), "peak-MiB")
+}
+
+// BenchmarkWebhookSchemas measures the memory that the hold's schemas take: that of the built-in kinds, and of a large CRD.
+func BenchmarkWebhookSchemas(b *testing.B) {
+	s := newSite(b, webhookAlone(b))
+	replica, namespace := s.Glassgate.Webhooks[0], s.Namespace(b, v1alpha1.ModeEnforce)
+	properties := map[string]any{}
+	for i := range 5000 {
+		properties[fmt.Sprint("field", i)] = map[string]any{"type": "string", "description": strings.Repeat("A field. ", 15)}
+	}
+	s.Apply(b, namespace, fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: larges.example.com},
+  spec: {group: example.com, scope: Namespaced, names: {kind: Large, plural: larges}, versions: [{name: v1, served: true, storage: true,
+    schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: %s}}}}}]}}
+---
+{apiVersion: example.com/v1, kind: Large, metadata: {name: large}, spec: {field0: git}}`, field.Encode(properties).Raw))
+	for b.Loop() {
+		idle := replicaPeakMiB(b, replica)
+		s.held(b, namespace, 1).write(b, 5)
+		builtIn := replicaPeakMiB(b, replica)
+		s.person.Kubectl(b, "patch", "large/large", "-n", namespace, "--type=merge", `-p={"metadata":{"annotations":{"glassgate.dev/emergency":"INC-1"}},"spec":{"field0":"fix"}}`).OK()
+		s.engine.Kubectl(b, "patch", "large/large", "-n", namespace, "--type=merge", `-p={"spec":{"field0":"git","field1":"new"}}`).OK("Kept")
+		b.ReportMetric(builtIn-idle, "built-in-MiB")
+		b.ReportMetric(replicaPeakMiB(b, replica)-builtIn, "850kB-CRD-MiB")
+	}
 }
