@@ -147,19 +147,6 @@ func (l *Ledger) takeInEarlier(next *Entry) {
 	l.Entries = slices.DeleteFunc(l.Entries, isInside)
 }
 
-// narrow splits an entry into the fields that differ in it. After a deletion and a creation, the entry is the whole spec.
-func (l *Ledger) narrow(e *Entry) []*Entry {
-	before, after := field.Before(e.FieldChange), field.After(e.FieldChange)
-	if len(e.Changes) == 1 || before == nil || after == nil || !field.Known(before) || !field.Known(after) || e.Undone() {
-		return []*Entry{e}
-	}
-	var parts []*Entry
-	for _, part := range field.DiffAt(l.kind.ListKeys, parse(e.Path), before, after) {
-		parts = append(parts, &Entry{FieldChange: part, Changes: e.Changes})
-	}
-	return parts
-}
-
 // between is the change from what first found to what last left.
 func between(first, last v1alpha1.FieldChange) v1alpha1.FieldChange {
 	sum := v1alpha1.FieldChange{

@@ -49,9 +49,17 @@ func TestWhatTheRecordsComeTo(t *testing.T) {
 		"added and then changed": {[]string{"{}", "{l: [{name: a}]}", "{l: [{name: a, v: 1}]}"}, `Update; l[name=a]: (none) -> {"name":"a","v":1} by way of map[name:a]`},
 		"replaced by force":      {[]string{"{s: {a: 1, b: 1}}", "null", "{s: {a: 1, b: 2}}"}, "Update; s.b: 1 -> 2"},
 		"changed, then replaced": {[]string{"{s: {a: 1, b: 1}}", "{s: {a: 2, b: 1}}", "null", "{s: {a: 2, b: 2}}"}, "Update; s.a: 1 -> 2; s.b: 1 -> 2"},
-		"created and deleted":    {[]string{"null", "{a: 1}", "null"}, ""},
-		"over a discarded fix":   {[]string{"{a: 2}", "Discarded {a: 4}", "{a: 5}"}, "Update; a: 4 -> 5 from Git's 2"},
-		"over a paid one":        {[]string{"{a: 2}", "WrittenBack {a: 4}", "{a: 5}"}, "Update; a: 4 -> 5"},
+		"an item is put back by force": {
+			[]string{"{s: {l: [{name: a, v: 1}, {name: b}]}}", "null", "{s: {l: [{name: b}]}}", "null", "{s: {l: [{name: b}, {name: a, v: 2}]}}"},
+			"Update; s.l[name=a].v: 1 -> 2 by way of <nil>",
+		},
+		"a list is reordered by force": {
+			[]string{"{s: {l: [{name: a}, {name: b}]}}", "null", "{s: {l: [{name: b}, {name: a}]}}"},
+			`Update; s.l: [{"name":"a"},{"name":"b"}] -> [{"name":"b"},{"name":"a"}]`,
+		},
+		"created and deleted":  {[]string{"null", "{a: 1}", "null"}, ""},
+		"over a discarded fix": {[]string{"{a: 2}", "Discarded {a: 4}", "{a: 5}"}, "Update; a: 4 -> 5 from Git's 2"},
+		"over a paid one":      {[]string{"{a: 2}", "WrittenBack {a: 4}", "{a: 5}"}, "Update; a: 4 -> 5"},
 	} {
 		status := debt.Fold(kind.Of(schema.GroupVersionKind{}), debt.Open(recordsOf(t, c.states...))).Status()
 		got := string(status.Operation)
