@@ -91,7 +91,7 @@ func Intended(content map[string]any, live, manifest *unstructured.Unstructured)
 	var add func(path field.Path, from map[string]any)
 	add = func(path field.Path, from map[string]any) {
 		for name, value := range from {
-			at := append(path, field.Step{Key: name})
+			at := slices.Concat(path, field.Keys(name))
 			if len(theirs.Of(live.Object, at)) == 0 {
 				continue
 			}

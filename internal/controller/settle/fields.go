@@ -121,10 +121,10 @@ func (p *planner) endOf(e *debt.Entry, owed v1alpha1.OwedField) ending {
 		return ending{}
 	}
 	standing, paid := p.inGit(owed), p.byGit(v1alpha1.ResolutionWrittenBack, "")
-	switch {
-	case standing == debt.Paid:
+	if standing == debt.Paid {
 		return ending{e.Changes, paid}
-	case standing == debt.PartlyPaid:
+	}
+	if standing == debt.PartlyPaid {
 		noteBaseline(e, p.git.Baseline(e.Path, v1alpha1.BaselineCaughtUp))
 		return ending{e.UpTo(func(value any) bool { return p.git.Gives(e.Path, value) }), paid}
 	}

@@ -155,7 +155,7 @@ func (d *differ) lists(path Path, before, after []any) ([]v1alpha1.FieldChange, 
 		}
 	}
 	for i, id := range p.to.ids {
-		at := append(path, p.to.steps[i])
+		at := append(slices.Clip(path), p.to.steps[i])
 		switch _, kept := p.from.first[id]; {
 		case p.to.first[id] != i:
 		case kept:

@@ -90,7 +90,7 @@ func (k *Kind) atomAt(names []string) smdschema.Atom {
 			return smdschema.Atom{}
 		}
 		next := atom.Map.ElementType
-		if declared, found := atom.Map.FindField(name); found {
+		if declared, found := atom.FindField(name); found {
 			next = declared.Type
 		}
 		atom, _ = root.Schema.Resolve(next)
