@@ -45,7 +45,10 @@ func controllerCommand() *cobra.Command {
 		Long: `Fold emergency changes into debts, and follow each until it is settled.
 The cluster is that of KUBECONFIG, or else the one that the controller runs in.`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return runController(cmd.Context(), f, setups) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			keepMemorySmall()
+			return runController(cmd.Context(), f, setups)
+		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.options.HealthListen, "health-listen", "127.0.0.1:8081", "The address of /healthz and /readyz")

@@ -8,14 +8,14 @@ import (
 )
 
 const (
-	// The heap's usual 8 MiB may double within leastLimit. Past that, it may grow by a quarter.
+	// The webhook's usual heap of 8 MiB may double within leastLimit. Past that, it may grow by a quarter.
 	leastLimit = 24 << 20
 	// runtimeMemory is about what counts towards the limit beside the heap.
 	runtimeMemory = 10 << 20
 )
 
 // keepMemorySmall sets Go's soft memory limit anew after each collection. Left alone, the
-// heap doubles after every burst. A fixed limit would slow the answers to large reviews to a crawl.
+// heap doubles after every burst. A fixed limit would slow a large review or a large chart to a crawl.
 func keepMemorySmall() {
 	if os.Getenv("GOMEMLIMIT") != "" || os.Getenv("GOGC") != "" {
 		return

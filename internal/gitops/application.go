@@ -3,6 +3,7 @@ package gitops
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -13,6 +14,8 @@ import (
 )
 
 // Application is what an engine deploys as one.
+//
+// It is plain data, so that two readings of one that has not changed are deeply equal.
 type Application struct {
 	// Ref has no namespace if that is Home, as in a tracking annotation.
 	Ref v1alpha1.ApplicationReference
@@ -54,8 +57,20 @@ type Source struct {
 	Options []byte
 	// Plugin is set if a tool renders it that glassgate does not have.
 	Plugin bool
-	// Env returns the variables that the options can use at a revision.
-	Env func(revision string) map[string]string
+	// Variables are those that the options can use, and that are the same at every revision.
+	Variables map[string]string
+	// RevisionVariables hold the revision. Each has the most characters that it takes of it.
+	RevisionVariables map[string]int
+}
+
+// Env returns the variables that the options can use at a revision.
+func (s Source) Env(revision string) map[string]string {
+	env := map[string]string{}
+	maps.Copy(env, s.Variables)
+	for name, longest := range s.RevisionVariables {
+		env[name] = revision[:min(len(revision), longest)]
+	}
+	return env
 }
 
 // Head is an Application with the manifests that it tracks, for a comparison with the cluster.

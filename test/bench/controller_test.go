@@ -81,14 +81,13 @@ func BenchmarkControllerAtRest(b *testing.B) {
 		r.SetURL(argo)
 	}})
 	b.Cleanup(counter.Close)
+	b.Cleanup(counter.CloseClientConnections)
 	var apps []*harness.App
 	for range applications {
 		apps = append(apps, env.ArgoCD.Deploy(b, configMaps(manyObjects/applications, "normal"), withoutSelfHeal))
 	}
 	harness.Must(b, env.Install(b.Context(), map[string]any{"webhook": map[string]any{"replicas": 1}, "argocd": map[string]any{"url": counter.URL}}))
-	addHistory(b, env, apps[0].Namespace)
 	controller, person := env.Glassgate.Controller, env.User(b, "oncall", "cluster-admin")
-	idle := replicaPeakMiB(b, controller)
 
 	var writers errgroup.Group
 	writers.SetLimit(4)
@@ -103,19 +102,30 @@ func BenchmarkControllerAtRest(b *testing.B) {
 	}
 	harness.Must(b, writers.Wait())
 	awaitCompared(b, env)
+	addHistory(b, env, apps[0].Namespace)
 	keepBusy(b, env)
 	for b.Loop() {
-		// The first looks at each debt follow each other closely.
-		time.Sleep(20 * time.Second)
+		awaitFirstLooks(b, controller)
 		calls, cpu := apiServerCalls(b, controller)+float64(argoCalls.Load()), replicaCPUSeconds(b, controller)
 		time.Sleep(window)
 		calls = apiServerCalls(b, controller) + float64(argoCalls.Load()) - calls
 		b.ReportMetric(calls/window.Minutes()/manyObjects, "calls/debt/min")
 		b.ReportMetric(1000*(replicaCPUSeconds(b, controller)-cpu)/window.Seconds(), "millicores")
 	}
-	b.ReportMetric(idle, "idle-MiB")
 	b.ReportMetric(replicaPeakMiB(b, controller), "peak-MiB")
 	b.ReportMetric(replicaPeakMiB(b, env.Glassgate.Webhooks[0]), "webhook-peak-MiB")
+}
+
+// awaitFirstLooks waits until a controller that has just started has read each debt and its object, and has slowed down.
+func awaitFirstLooks(b *testing.B, controller *harness.Replica) {
+	harness.Eventually(b, func() error {
+		before := apiServerCalls(b, controller)
+		time.Sleep(5 * time.Second)
+		if calls := apiServerCalls(b, controller); calls < 2*manyObjects || calls-before > 250 {
+			return fmt.Errorf("it has made %.0f calls, %.0f of them in the last 5 s", calls, calls-before)
+		}
+		return nil
+	})
 }
 
 func awaitCompared(b *testing.B, env *harness.Env) {

@@ -92,7 +92,7 @@ func (p *proposer) run(ctx context.Context, reason string, replicas int) (*propo
 	}
 	app := &gitops.Application{Sources: []gitops.Source{{
 		RepoURL: strings.Replace(p.app.Repo.URL, env.Gitea.URL, p.url, 1), Path: "app", Renders: true,
-		Options: []byte("{}"), Env: func(string) map[string]string { return nil },
+		Options: []byte("{}"),
 	}}}
 	err := propose.Job{Config: p.config, Name: v1alpha1.ApplicationReference{Name: "store"}, Application: app, Debts: []*propose.Debt{d}}.Run(ctx)
 	return d.Answer, err

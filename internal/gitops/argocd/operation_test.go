@@ -2,6 +2,7 @@ package argocd
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -114,6 +115,13 @@ func TestTheOptionsOfASync(t *testing.T) {
 	}
 	if !sync.Prune || !sync.Force || !slices.Equal(sync.Options, []string{"Replace=true"}) {
 		t.Errorf("got %+v", sync)
+	}
+}
+
+func TestTwoReadingsOfAnApplicationAreEqual(t *testing.T) {
+	const application = `{metadata: {name: shop}, spec: {source: {path: app}}, status: {resources: [{kind: Service, name: shop}]}}`
+	if !reflect.DeepEqual(decode[*Application](t, application).plain(nil), decode[*Application](t, application).plain(nil)) {
+		t.Error("they differ, so each reading would have the controller look at all its debts")
 	}
 }
 

@@ -3,6 +3,7 @@ package argocd
 import (
 	"cmp"
 	"encoding/json"
+	"math"
 	"slices"
 	"strings"
 
@@ -58,7 +59,9 @@ func (a *Application) plainSource(position int) gitops.Source {
 		Borrows: s.borrows(sources),
 		Options: options,
 		Plugin:  s.Plugin != nil || pickedPlugin,
-		Env:     a.environment(s),
+
+		Variables:         a.variables(s),
+		RevisionVariables: map[string]int{"ARGOCD_APP_REVISION": math.MaxInt, "ARGOCD_APP_REVISION_SHORT": 7, "ARGOCD_APP_REVISION_SHORT_8": 8},
 	}
 }
 
@@ -73,23 +76,18 @@ func (s Source) borrows(all []Source) (positions []int) {
 	return positions
 }
 
-// environment gives the variables that Argo CD sets while it renders a source.
-func (a *Application) environment(s Source) func(revision string) map[string]string {
+// variables are those that Argo CD sets while it renders a source.
+func (a *Application) variables(s Source) map[string]string {
 	name, namespace, project := a.Name, a.Spec.Destination.Namespace, a.Spec.Project
 	if home := a.Status.ControllerNamespace; home != "" && home != a.Namespace {
 		name = a.Namespace + "_" + name
 	}
-	return func(revision string) map[string]string {
-		return map[string]string{
-			"ARGOCD_APP_NAME":                   name,
-			"ARGOCD_APP_NAMESPACE":              namespace,
-			"ARGOCD_APP_PROJECT_NAME":           project,
-			"ARGOCD_APP_REVISION":               revision,
-			"ARGOCD_APP_REVISION_SHORT":         revision[:min(len(revision), 7)],
-			"ARGOCD_APP_REVISION_SHORT_8":       revision[:min(len(revision), 8)],
-			"ARGOCD_APP_SOURCE_PATH":            s.Path,
-			"ARGOCD_APP_SOURCE_REPO_URL":        s.RepoURL,
-			"ARGOCD_APP_SOURCE_TARGET_REVISION": s.TargetRevision,
-		}
+	return map[string]string{
+		"ARGOCD_APP_NAME":                   name,
+		"ARGOCD_APP_NAMESPACE":              namespace,
+		"ARGOCD_APP_PROJECT_NAME":           project,
+		"ARGOCD_APP_SOURCE_PATH":            s.Path,
+		"ARGOCD_APP_SOURCE_REPO_URL":        s.RepoURL,
+		"ARGOCD_APP_SOURCE_TARGET_REVISION": s.TargetRevision,
 	}
 }
