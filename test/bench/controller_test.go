@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -20,10 +21,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
@@ -34,8 +37,8 @@ func replicaCPUSeconds(b *testing.B, replica *harness.Replica) (seconds float64)
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", replica.PID()))
 	harness.Must(b, err)
 	const userTime, systemTime, ticksPerSecond = 13, 14, 100
-	for _, field := range strings.Fields(string(stat))[userTime : systemTime+1] {
-		ticks, err := strconv.ParseFloat(field, 64)
+	for _, column := range strings.Fields(string(stat))[userTime : systemTime+1] {
+		ticks, err := strconv.ParseFloat(column, 64)
 		harness.Must(b, err)
 		seconds += ticks / ticksPerSecond
 	}
@@ -69,9 +72,36 @@ func configMaps(count int, mode string) map[string]string {
 
 var withoutSelfHeal = map[string]any{"syncPolicy": map[string]any{"automated": map[string]any{}}}
 
+// deployMany makes an Application's objects as its first sync would, which takes Argo CD minutes.
+func deployMany(b *testing.B, env *harness.Env, count int) *harness.App {
+	app := env.ArgoCD.Deploy(b, configMaps(1, "first"), withoutSelfHeal)
+	var writers errgroup.Group
+	writers.SetLimit(4)
+	for i := 1; i < count; i++ {
+		name := fmt.Sprint("settings-", i)
+		annotations := map[string]string{"argocd.argoproj.io/tracking-id": fmt.Sprintf("%s:/ConfigMap:%s/%s", app.Name, app.Namespace, name)}
+		object := &corev1.ConfigMap{
+			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
+			ObjectMeta: metav1.ObjectMeta{Namespace: app.Namespace, Name: name, Annotations: annotations},
+			Data:       map[string]string{"mode": "first"},
+		}
+		annotations[corev1.LastAppliedConfigAnnotation] = string(field.Encode(object).Raw)
+		writers.Go(func() error { return env.Client.Create(b.Context(), object, client.FieldOwner("argocd-controller")) })
+	}
+	harness.Must(b, writers.Wait())
+	_, err := app.Push(b.Context(), "Declare all", configMaps(count, "first"))
+	harness.Must(b, err)
+	return app
+}
+
+// patiently waits for longer than a test would, up to the benchmark's own timeout.
+func patiently(b *testing.B, gap time.Duration, done func() bool) {
+	harness.Must(b, wait.PollUntilContextCancel(b.Context(), gap, false, func(context.Context) (bool, error) { return done(), nil }))
+}
+
 // BenchmarkControllerAtRest counts what the controller does for many open debts, in 20 Applications, when nothing changes.
 func BenchmarkControllerAtRest(b *testing.B) {
-	const applications, window = 20, 2 * time.Minute
+	const applications, window = 20, time.Minute
 	env := harness.New(b, harness.Options{GitOps: true})
 	argo, err := url.Parse(env.ArgoCD.URL)
 	harness.Must(b, err)
@@ -84,7 +114,14 @@ func BenchmarkControllerAtRest(b *testing.B) {
 	b.Cleanup(counter.CloseClientConnections)
 	var apps []*harness.App
 	for range applications {
-		apps = append(apps, env.ArgoCD.Deploy(b, configMaps(manyObjects/applications, "normal"), withoutSelfHeal))
+		apps = append(apps, deployMany(b, env, manyObjects/applications))
+	}
+	// Argo CD would sync a new commit over the edits.
+	for _, app := range apps {
+		_, err := app.Wait(b.Context(), func(application *argocd.Application) bool {
+			return application.Status.Sync.Status == "Synced" && len(application.Status.Resources) == manyObjects/applications
+		})
+		harness.Must(b, err)
 	}
 	harness.Must(b, env.Install(b.Context(), map[string]any{"webhook": map[string]any{"replicas": 1}, "argocd": map[string]any{"url": counter.URL}}))
 	controller, person := env.Glassgate.Controller, env.User(b, "oncall", "cluster-admin")
@@ -129,46 +166,38 @@ func awaitFirstLooks(b *testing.B, controller *harness.Replica) {
 }
 
 func awaitCompared(b *testing.B, env *harness.Env) {
-	harness.Eventually(b, func() error {
-		time.Sleep(3 * time.Second) // Each look reads all the debts.
+	patiently(b, 5*time.Second, func() bool {
 		var debts v1alpha1.DebtList
 		harness.Must(b, env.Client.List(b.Context(), &debts))
-		compared := 0
-		for _, debt := range debts.Items {
-			if meta.IsStatusConditionFalse(debt.Status.Conditions, v1alpha1.ConditionInGit) {
-				compared++
-			}
-		}
-		if compared < manyObjects {
-			return fmt.Errorf("%d debts of %d have been compared with Git", compared, manyObjects)
-		}
-		return nil
+		compared := slices.DeleteFunc(debts.Items, func(debt v1alpha1.Debt) bool {
+			return !meta.IsStatusConditionFalse(debt.Status.Conditions, v1alpha1.ConditionInGit)
+		})
+		return len(compared) == manyObjects
 	})
 }
 
-// BenchmarkSync times real Argo CD's sync of a commit that changes many objects, in a namespace that is managed and is not, in turns.
+// BenchmarkSync times real Argo CD's sync of a commit that changes many objects, once in a namespace that is managed and once in one that is not.
 func BenchmarkSync(b *testing.B) {
 	env := harness.New(b, harness.Options{GitOps: true, Glassgate: true})
-	app := env.ArgoCD.Deploy(b, configMaps(1, "first"), withoutSelfHeal)
+	app := deployMany(b, env, manyObjects)
 	addHistory(b, env, app.Namespace)
 	sync := func(mode string) float64 {
 		commit, err := app.Push(b.Context(), "Change all", configMaps(manyObjects, mode))
 		harness.Must(b, err)
-		synced, err := app.Wait(b.Context(), func(application *argocd.Application) bool {
-			time.Sleep(2 * time.Second) // Each look reads the state of every object.
-			state := application.Status.OperationState
-			return state.Phase == "Succeeded" && slices.Contains(state.SyncResult.AllRevisions(), commit)
+		var state *argocd.OperationState
+		patiently(b, 5*time.Second, func() bool {
+			application, err := app.Wait(b.Context(), func(*argocd.Application) bool { return true })
+			harness.Must(b, err)
+			state = application.Status.OperationState
+			return state != nil && state.Phase == "Succeeded" && slices.Contains(state.SyncResult.AllRevisions(), commit)
 		})
-		harness.Must(b, err)
-		state := synced.Status.OperationState
 		return state.FinishedAt.Sub(state.StartedAt.Time).Seconds()
 	}
-	sync("created")
 	seconds := map[string]float64{}
 	for b.Loop() {
-		for round, label := range []string{"=enforce", "-", "-", "=enforce"} {
+		for round, label := range []string{"=enforce", "-"} {
 			env.Kubectl(b, "label", "--overwrite", "namespace", app.Namespace, v1alpha1.LabelMode+label).OK()
-			seconds[label] += sync(fmt.Sprint("round-", round)) / 2
+			seconds[label] = sync(fmt.Sprint("round-", round))
 		}
 	}
 	b.ReportMetric(seconds["-"], "without-s")
