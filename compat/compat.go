@@ -1,5 +1,5 @@
 // Package compat is the gate. It gathers facts about a sync and the cluster
-// that it goes to, and has Rego rules judge them. It only reads the cluster.
+// that it goes to, and has Rego rules judge them. It changes nothing in the cluster.
 package compat
 
 import (
@@ -37,9 +37,16 @@ type Request struct {
 	// Sync and Debts are passed on to the rules.
 	Sync  *policies.Sync
 	Debts []policies.Debt
+	// Users, if set, is asked about each CRD of which the sync stops serving a version.
+	// It returns the other Applications' manifests at such versions, and what it could not see.
+	Users func(ctx context.Context, crd policies.CRD) ([]policies.Group, []policies.Doubt)
 	// NoDryRun keeps the gate from asking the API server whether it would take
-	// a CRD. An admission webhook must set it, or it would be asked in turn.
+	// each manifest. An admission webhook must set it, or it would be asked in turn.
 	NoDryRun bool
+	// Snapshot names a file that WriteSnapshot wrote, to use in place of a cluster.
+	// Offline uses no cluster at all. With either, the rest.Config may be nil.
+	Snapshot string
+	Offline  bool
 	// Progress, if set, is told how many objects of a CRD have been read so far.
 	Progress func(crd string, objects int)
 }
@@ -61,6 +68,8 @@ type Report struct {
 	Findings []policies.Finding `json:"findings"`
 	// Error says what could not be checked, if that is the verdict.
 	Error string `json:"error,omitempty"`
+	// Notes say where the facts came from and what that leaves unchecked, unless it was the live cluster.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // NewReport sorts findings and gives their verdict, or Error if err is not nil.
@@ -92,12 +101,17 @@ func Check(ctx context.Context, config *rest.Config, request Request, policy Pol
 		ctx = context.WithoutCancel(ctx) // the rules have their own time limit
 	}
 	report, err := Judge(ctx, input, policy)
-	err = errors.Join(gatherErr, err)
-	return NewReport(report.Findings, err), err
+	if err = errors.Join(gatherErr, err); err != nil {
+		report.Verdict, report.Error = Error, err.Error()
+	}
+	return report, err
 }
 
 // Judge runs the rules on facts, and needs no cluster. The report is never nil.
 func Judge(ctx context.Context, input *policies.Input, policy Policy) (*Report, error) {
-	findings, err := policy.findings(ctx, input, cmp.Or(policy.Now, time.Now()))
-	return NewReport(findings, err), err
+	now := cmp.Or(policy.Now, time.Now())
+	findings, err := policy.findings(ctx, input, now)
+	report := NewReport(findings, err)
+	report.Notes = notesOn(input.Cluster, now)
+	return report, err
 }

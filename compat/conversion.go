@@ -2,6 +2,7 @@ package compat
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -11,8 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	"github.com/glassgate/glassgate/compat/internal/predict"
+	"github.com/glassgate/glassgate/compat/internal/snapshot"
+	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/kube/kind"
+	"github.com/glassgate/glassgate/policies"
 )
 
 var services = schema.GroupVersionResource{Version: "v1", Resource: "services"}
@@ -30,6 +36,8 @@ func (g *gatherer) examineConversion(ctx context.Context, s *crdState) error {
 	if s.live != nil && s.live.Webhook() && facts.Error == "" {
 		if err := g.probe(ctx, s); isConversionFailure(err) {
 			facts.Error = shortenMiddle(err.Error())
+		} else if errors.Is(err, snapshot.ErrLacking) {
+			s.facts.Unproven = append(s.facts.Unproven, policies.Doubt{Message: "Its conversion webhook was not tried: " + err.Error() + ".", Fix: "Take the snapshot with more rights."})
 		} else if apierrors.IsForbidden(err) {
 			facts.Untried = s.facts.Action == actionUpdate
 		} else if err != nil && !stranded.MatchString(err.Error()) {
@@ -48,7 +56,7 @@ func (g *gatherer) examineConversion(ctx context.Context, s *crdState) error {
 func (g *gatherer) probe(ctx context.Context, s *crdState) error {
 	if s.facts.Action == actionUpdate {
 		for _, version := range s.live.Served() {
-			if err := g.cluster.ProbeConversion(ctx, s.live.Resource(version)); err != nil {
+			if err := g.reader.ProbeConversion(ctx, s.live.Resource(version)); err != nil {
 				return err
 			}
 		}
@@ -57,7 +65,7 @@ func (g *gatherer) probe(ctx context.Context, s *crdState) error {
 	for _, it := range s.objects {
 		found := false
 		for _, version := range s.live.Served() {
-			object, err := g.cluster.Get(ctx, s.live.Resource(version), it.facts.Namespace, it.object.GetName())
+			object, err := g.reader.Get(ctx, s.live.Resource(version), it.facts.Namespace, it.object.GetName())
 			if err != nil {
 				return err
 			}
@@ -75,18 +83,26 @@ func (g *gatherer) probe(ctx context.Context, s *crdState) error {
 func (g *gatherer) examineService(ctx context.Context, s *crdState, ref *apiextensionsv1.ServiceReference) error {
 	facts := &s.facts.Conversion
 	facts.Service = ref.Namespace + "/" + ref.Name
-	service, err := g.cluster.Get(ctx, services, ref.Namespace, ref.Name)
-	if err != nil && !apierrors.IsForbidden(err) {
+	service, err := g.reader.Get(ctx, services, ref.Namespace, ref.Name)
+	if err != nil && !isWithheld(err) {
 		return err
 	}
-	facts.ServiceMissing = service == nil && err == nil
+	if errors.Is(err, snapshot.ErrLacking) && (s.live == nil || facts.Reconfigured) {
+		s.facts.Unproven = append(s.facts.Unproven, policies.Doubt{Message: "Its conversion webhook's Service was not looked for: " + err.Error() + ".", Fix: "Take the snapshot with more rights."})
+	}
+	isPruned := slices.Contains(g.Pruned, policies.Reference{Kind: "Service", Namespace: ref.Namespace, Name: ref.Name})
+	facts.ServiceMissing = isPruned || service == nil && err == nil && !g.Offline
 	neighbours := slices.DeleteFunc(slices.Clone(g.items), func(it *item) bool {
 		return it.facts.Namespace != ref.Namespace || it.facts.Apply.Hook
 	})
 	for _, it := range neighbours {
 		if it.facts.Group == "" && it.facts.Kind == "Service" && it.facts.Name == ref.Name {
-			service, facts.ServiceMissing = it.object, false
+			merged, _ := predict.Merge(kind.Of(it.object.GroupVersionKind()), it.live, it.object, it.facts.Apply)
+			service, facts.ServiceMissing = &unstructured.Unstructured{Object: merged}, false
 		}
+	}
+	if port := ptr.Deref(ref.Port, 443); service != nil && !isPruned && !hasPort(service, port) {
+		facts.MissingPort = int(port)
 	}
 	for _, it := range neighbours {
 		if backs(it.object, ref.Name, service) && (it.live == nil || !predict.Unchanged(it.live, it.object, it.facts.Apply)) {
@@ -94,6 +110,14 @@ func (g *gatherer) examineService(ctx context.Context, s *crdState, ref *apiexte
 		}
 	}
 	return nil
+}
+
+// hasPort is true for a Service that is only a name in DNS, which passes any port on.
+func hasPort(service *unstructured.Unstructured, number int32) bool {
+	ports, _ := field.In(service.Object, field.Keys("spec", "ports")).([]any)
+	return field.In(service.Object, field.Keys("spec", "type")) == "ExternalName" || slices.ContainsFunc(ports, func(port any) bool {
+		return field.Equal(field.In(port, field.Keys("port")), number)
+	})
 }
 
 // backs reports whether an object is a Service, its endpoints, or a workload

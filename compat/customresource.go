@@ -7,16 +7,16 @@ import (
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	metavalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/glassgate/glassgate/compat/internal/predict"
 	"github.com/glassgate/glassgate/internal/kube/crd"
-	"github.com/glassgate/glassgate/internal/kube/kind"
+	fields "github.com/glassgate/glassgate/internal/kube/field"
 )
 
-// validateCustomResource judges a manifest under the CRD that it will meet. The
-// live object is read only if it could change the outcome.
+// validateCustomResource judges a manifest as the API server would, under the CRD that it will meet.
 func (g *gatherer) validateCustomResource(ctx context.Context, it *item, s *crdState, version string) error {
 	next, err := s.next.Schema(version)
 	if err != nil && s.next != s.live {
@@ -24,37 +24,82 @@ func (g *gatherer) validateCustomResource(ctx context.Context, it *item, s *crdS
 	} else if err != nil {
 		return err
 	}
-	content := runtime.DeepCopyJSON(it.object.Object)
-	unknownMetadata, metadataErrs := checkMetadata(content, it.facts.Namespace != "")
-	it.facts.UnknownFields = slices.Concat(unknownMetadata, next.Prune(content))
+	old, err := g.readAsNext(ctx, it, s, version)
+	if err != nil {
+		return err
+	}
+	merged, misfit := predict.Content(s.nextKinds()[version], old, it.object, it.facts.Apply)
+	unknownMetadata, metadataErrs := checkMetadata(merged, it.facts.Namespace != "")
+	pruned, prune := runtime.DeepCopyJSON(merged), next.PruneValues
+	if predict.RefusesUnknownFields(it.facts.Apply) {
+		prune = next.Prune // Even one that holds null is refused.
+	}
+	it.facts.UnknownFields = slices.Concat(unknownMetadata, prune(pruned))
 	if storage, err := s.next.Schema(s.next.Storage()); err == nil && storage != next && !s.next.Webhook() {
-		it.facts.UnstoredFields = slices.DeleteFunc(storage.PruneValues(runtime.DeepCopyJSON(content)), crd.InStatus)
+		declared := runtime.DeepCopyJSON(it.object.Object)
+		next.Prune(declared)
+		it.facts.UnstoredFields = slices.DeleteFunc(storage.PruneValues(declared), crd.InStatus)
 	}
-	errs := next.Validate(ctx, prepare(next, content))
-	if from := liveVersion(s, version); from != "" && !predict.Recreates(it.facts.Apply) && (len(errs) > 0 || next.HasTransitionRules) {
-		if err := g.readLive(ctx, it, s.live.Resource(from), next.HasTransitionRules); err != nil {
-			return err
-		}
+	// Server-side apply prunes nothing, and so keeps a null where none is allowed.
+	if !predict.IsServerSide(it.facts.Apply) || misfit != nil {
+		merged = pruned
 	}
-	if it.live != nil {
-		errs = validateUpdate(ctx, it, s, next)
+	prepare(next, merged)
+	var errs field.ErrorList
+	if old == nil {
+		errs = next.Validate(ctx, merged)
+	} else {
+		errs = validateUpdate(ctx, it, s, merged, old.Object)
 	}
 	it.facts.Invalid = problemsOf(append(metadataErrs, errs...))
+	it.noteMisfit(misfit)
+	it.noteSize(merged)
 	return ctx.Err()
 }
 
-// liveVersion is the version at which the live object shows what it will hold
+// readAsNext returns the live object as the API server will show it once the CRD is in, or nil.
+func (g *gatherer) readAsNext(ctx context.Context, it *item, s *crdState, version string) (*unstructured.Unstructured, error) {
+	from := liveVersion(s, version)
+	if from == "" || predict.Recreates(it.facts.Apply) {
+		return nil, nil
+	}
+	next, _ := s.next.Schema(version)
+	matters := next.HasTransitionRules || predict.IsServerSide(it.facts.Apply) && len(s.next.Spec.Versions) > 1
+	if err := g.readLive(ctx, it, s.live.Resource(from), matters); err != nil || it.live == nil {
+		return nil, err
+	}
+	if s.next == s.live {
+		return it.live, nil
+	}
+	return &unstructured.Unstructured{Object: s.next.View(it.live.Object, from, version)}, nil
+}
+
+// liveVersion is the version at which the live object shows best what it will hold
 // at version, or "" if there is none.
 func liveVersion(s *crdState, version string) string {
 	switch {
 	case s.live == nil || s.facts.Action == actionRecreate:
 		return ""
+	case s.next != s.live && !s.next.Webhook() && !s.live.Webhook() && len(s.live.Status.StoredVersions) == 1:
+		return s.live.Preferred()
 	case s.live.Serves(version):
 		return version
 	case s.next.Webhook():
 		return ""
 	}
 	return s.live.Preferred()
+}
+
+// noteSize is for the kinds that etcd stores as JSON.
+func (it *item) noteSize(merged map[string]any) {
+	own := 0
+	for key, value := range it.object.GetAnnotations() {
+		own += len(key) + len(value)
+	}
+	it.facts.StoredBytes = len(fields.Encode(merged).Raw) + it.facts.AnnotationBytes - own
+	if it.live != nil {
+		it.facts.LiveBytes = len(fields.Encode(it.live.Object).Raw)
+	}
 }
 
 func checkMetadata(content map[string]any, namespaced bool) (unknown []string, errs field.ErrorList) {
@@ -72,9 +117,8 @@ func checkMetadata(content map[string]any, namespaced bool) (unknown []string, e
 	})
 }
 
-// prepare does to a request's object what the API server does before validation.
+// prepare does to a request's object what the API server does between pruning and validation.
 func prepare(s *crd.Schema, content map[string]any) map[string]any {
-	s.Prune(content)
 	s.Default(content)
 	if s.StatusSubresource {
 		delete(content, "status")
@@ -84,19 +128,13 @@ func prepare(s *crd.Schema, content map[string]any) map[string]any {
 
 // validateUpdate sorts the faults of a manifest whose object exists. It records
 // the forbidden changes and the old faults, and returns the rest.
-func validateUpdate(ctx context.Context, it *item, s *crdState, next *crd.Schema) field.ErrorList {
-	merged := prepare(next, predict.Content(kind.FromSchema(it.object.GroupVersionKind(), next), it.live, it.object, it.facts.Apply))
-	old := prepare(next, it.live.DeepCopy().Object)
-	old["apiVersion"] = merged["apiVersion"]
+func validateUpdate(ctx context.Context, it *item, s *crdState, merged, old map[string]any) field.ErrorList {
+	next, _ := s.next.Schema(it.object.GroupVersionKind().Version)
 	asNew := next.Validate(ctx, merged)
 
 	// An update keeps the status, and rules may depend on it.
-	if status, ok := it.live.Object["status"]; ok && (next.StatusSubresource || merged["status"] == nil) {
-		kept := map[string]any{"status": runtime.DeepCopyJSONValue(status)}
-		next.Prune(kept)
-		if kept["status"] != nil {
-			merged["status"], old["status"] = kept["status"], kept["status"]
-		}
+	if status, ok := old["status"]; ok && (next.StatusSubresource || merged["status"] == nil) {
+		merged["status"] = status
 	}
 	asUpdate := next.ValidateUpdate(ctx, merged, old)
 	it.facts.Immutable = problemsOf(slices.DeleteFunc(crd.Without(asUpdate, asNew), func(e *field.Error) bool { return crd.InStatus(e.Field) }))

@@ -1,9 +1,11 @@
 package compat
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -33,11 +35,33 @@ type crdState struct {
 	facts policies.CRD
 	// live and next are nil where there is no CRD before or after the sync.
 	live, next *crd.Definition
-	// manifest is nil unless the sync holds the CRD, and merged is it as applied.
+	// nextKinds has the kind at each version of next.
+	nextKinds func() map[string]*kind.Kind
+	// manifest is nil unless the sync holds the CRD.
 	manifest *item
-	merged   *unstructured.Unstructured
 	// objects are the manifests of its kind.
 	objects []*item
+}
+
+func newCRDState(name, action string) *crdState {
+	s := &crdState{facts: policies.CRD{Name: name, Action: action}}
+	s.nextKinds = sync.OnceValue(func() map[string]*kind.Kind { return kind.Strict(s.next) })
+	return s
+}
+
+// unchanged is a CRD as a manifest of an earlier wave meets it.
+func unchanged(live *crd.Definition) *crdState {
+	s := newCRDState(live.Name, actionUse)
+	s.live, s.next = live, live
+	return s
+}
+
+// unserved lists the versions that the sync stops serving.
+func (s *crdState) unserved() []string {
+	if s.facts.Action != actionUpdate {
+		return nil
+	}
+	return slices.DeleteFunc(s.live.Served(), s.next.Serves)
 }
 
 // findCRDs fetches CRDs by name. Listing them all would take hundreds of
@@ -46,7 +70,7 @@ func (g *gatherer) findCRDs(ctx context.Context) error {
 	g.crds, g.kinds = map[string]*crdState{}, map[schema.GroupKind]*crdState{}
 	want := func(name, action string) *crdState {
 		if g.crds[name] == nil {
-			g.crds[name] = &crdState{facts: policies.CRD{Name: name, Action: action}}
+			g.crds[name] = newCRDState(name, action)
 		}
 		return g.crds[name]
 	}
@@ -78,7 +102,7 @@ func (g *gatherer) findCRDs(ctx context.Context) error {
 
 // pluralOf guesses for a kind that is not served, whose CRD may exist all the same.
 func (g *gatherer) pluralOf(gvk schema.GroupVersionKind) string {
-	if served := g.cluster.Kind(gvk.GroupKind()); len(served) > 0 {
+	if served := g.api.Kind(gvk.GroupKind()); len(served) > 0 {
 		return served[0].Name
 	}
 	plural, _ := meta.UnsafeGuessKindToResource(gvk)
@@ -109,12 +133,12 @@ func (g *gatherer) index(states []*crdState) {
 
 // resolve finds out what the CRD is now and what it will be.
 func (g *gatherer) resolve(ctx context.Context, s *crdState) error {
-	live, err := g.cluster.Get(ctx, cluster.CRDs, "", s.facts.Name)
+	live, err := g.reader.Get(ctx, cluster.CRDs, "", s.facts.Name)
 	if err != nil {
 		return err
 	}
 	if live != nil {
-		if s.live, err = crd.Parse(live.Object, g.cluster.Version); err != nil {
+		if s.live, err = crd.Parse(live.Object, g.api.Version); err != nil {
 			return err
 		}
 		s.facts.StoredVersions, s.facts.Terminating = s.live.Status.StoredVersions, s.live.DeletionTimestamp != nil
@@ -124,19 +148,24 @@ func (g *gatherer) resolve(ctx context.Context, s *crdState) error {
 	} else if s.facts.Action == actionUse {
 		s.next = s.live
 	}
+	if known := cmp.Or(s.live, s.next); known != nil {
+		s.facts.Group, s.facts.Kind = known.Spec.Group, known.Spec.Names.Kind
+	}
 	s.facts.Live, s.facts.Next = summarise(s.live), summarise(s.next)
 	return nil
 }
 
 func (g *gatherer) resolveNext(s *crdState, live *unstructured.Unstructured) {
 	options := s.manifest.facts.Apply
-	s.merged = &unstructured.Unstructured{Object: predict.Content(kind.Of(crdKind), live, s.manifest.object, options)}
-	s.merged.SetNamespace("")
-	delete(s.merged.Object, "status")
-	next, err := crd.Parse(s.merged.Object, g.cluster.Version)
+	s.manifest.live, s.manifest.isRead = live, true
+	merged, _ := predict.Content(kind.Of(crdKind), live, s.manifest.object, options)
+	unstructured.RemoveNestedField(merged, "metadata", "namespace")
+	delete(merged, "status")
+	s.manifest.facts.AnnotationBytes = predict.AnnotationBytes(s.manifest.object, options)
+	s.manifest.noteSize(merged)
+	next, err := crd.Parse(merged, g.api.Version)
 	if err != nil {
-		s.facts.Rejections = []policies.Problem{{Message: err.Error()}}
-		next, s.merged = s.live, nil
+		s.facts.Rejections, next = []policies.Problem{{Message: err.Error()}}, s.live
 	}
 	switch s.next = next; {
 	case s.live == nil:

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/rest"
 
 	"github.com/glassgate/glassgate/compat/internal/predict"
@@ -27,7 +25,11 @@ const concurrency = 8
 // gatherer holds what is known so far about one sync.
 type gatherer struct {
 	Request
-	cluster *cluster.Client
+	cluster policies.Cluster
+	api     cluster.API
+	reader  reader
+	// dryRuns is nil where none can be made.
+	dryRuns *dryRunner
 	items   []*item
 	crds    map[string]*crdState
 	kinds   map[schema.GroupKind]*crdState
@@ -37,49 +39,49 @@ type gatherer struct {
 type item struct {
 	object *unstructured.Unstructured
 	facts  policies.Resource
+	// resource is where the cluster serves it today, if it does.
+	resource schema.GroupVersionResource
 	// live is nil if there is none, or if it was not needed or could not be read.
 	live *unstructured.Unstructured
+	// isRead is set once it is known what live is.
+	isRead bool
 }
 
 // Gather collects the facts that rules judge. If only the live objects of some
 // CRD could not all be read, it returns the facts so far beside the error.
 func Gather(ctx context.Context, config *rest.Config, request Request) (*policies.Input, error) {
-	input := &policies.Input{Pruned: request.Pruned, Sync: request.Sync, Debts: request.Debts}
-	if request.TargetVersion != "" {
-		target, err := version.ParseMajorMinor(request.TargetVersion)
-		if err != nil {
-			return nil, fmt.Errorf("target version %q is not a Kubernetes release such as 1.36", request.TargetVersion)
-		}
-		input.Cluster.TargetVersion = release(target)
-	}
-	client, err := cluster.Connect(ctx, config)
+	g := &gatherer{Request: request, items: itemsOf(request)}
+	done, err := g.open(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	input.Cluster.Version = release(client.Version)
-	g := &gatherer{Request: request, cluster: client, items: itemsOf(request)}
+	defer done()
 	if err := g.findCRDs(ctx); err != nil {
 		return nil, err
 	}
 	if err := each(g.items, func(it *item) error { return g.examineManifest(ctx, it) }); err != nil {
 		return nil, err
 	}
+	if err := g.confirm(ctx); err != nil {
+		return nil, err
+	}
+	input := &policies.Input{Cluster: g.cluster, Pruned: request.Pruned, Sync: request.Sync, Debts: request.Debts}
 	// One CRD at a time, to spare the API server. Going on after a failure
 	// names every missing RBAC rule in one run.
 	for _, name := range slices.Sorted(maps.Keys(g.crds)) {
 		if ctx.Err() == nil || err == nil {
 			err = errors.Join(err, g.examineCRD(ctx, g.crds[name]))
 		}
+	}
+	g.findDependants(ctx)
+	for _, name := range slices.Sorted(maps.Keys(g.crds)) {
 		input.CRDs = append(input.CRDs, g.crds[name].facts)
 	}
 	for _, it := range g.items {
-		input.Manifests = append(input.Manifests, field.Redactor{}.Redact(it.object.Object))
-		input.Resources = append(input.Resources, it.facts)
+		input.Manifests, input.Resources = append(input.Manifests, it.object.Object), append(input.Resources, it.facts)
 	}
-	return input, err
+	return redact(field.Redactor{}, input), err
 }
-
-func release(v *version.Version) string { return fmt.Sprintf("%d.%d", v.Major(), v.Minor()) }
 
 func itemsOf(request Request) []*item {
 	var items []*item

@@ -29,6 +29,8 @@ type Policy struct {
 type Config struct {
 	// Mode is "enforce" or "warn", in which nothing blocks.
 	Mode string `json:"mode,omitempty"`
+	// OnError is "fail", or "pass" to have a hook let a sync go on that it could not check.
+	OnError string `json:"onError,omitempty"`
 	// Severities overrides the severity of every finding of a rule.
 	Severities map[string]policies.Severity `json:"severities,omitempty"`
 	Waivers    []Waiver                     `json:"waivers,omitempty"`
@@ -49,12 +51,24 @@ func (c Config) Redact(input *policies.Input) (*policies.Input, error) {
 	if err != nil || len(c.SensitiveFields) == 0 {
 		return input, err
 	}
+	return redact(redactor, input), nil
+}
+
+// redact also hides what admission said of a manifest with a sensitive value, which it may have quoted.
+func redact(redactor field.Redactor, input *policies.Input) *policies.Input {
 	redacted := *input
-	redacted.Manifests = slices.Clone(input.Manifests)
+	redacted.Manifests, redacted.Resources = slices.Clone(input.Manifests), slices.Clone(input.Resources)
 	for i, manifest := range input.Manifests {
 		redacted.Manifests[i] = redactor.Redact(manifest)
+		if i >= len(input.Resources) || input.Resources[i].DryRun == nil {
+			continue
+		}
+		if answer := *input.Resources[i].DryRun; answer.Message != "" && redactor.Mask(manifest).HidesAny() {
+			answer.Message = field.Redacted
+			redacted.Resources[i].DryRun = &answer
+		}
 	}
-	return &redacted, nil
+	return &redacted
 }
 
 // ReadConfig reads a Config from a YAML or JSON file.
@@ -65,7 +79,7 @@ func ReadConfig(path string) (Config, error) {
 		return config, err
 	}
 	if err := text.UnmarshalYAML(content, &config); err != nil {
-		return config, fmt.Errorf("%s: expected a mapping with mode, severities, waivers or sensitiveFields: %w", path, err)
+		return config, fmt.Errorf("%s: expected a mapping with mode, onError, severities, waivers or sensitiveFields: %w", path, err)
 	}
 	for i, waiver := range config.Waivers {
 		if _, err := waiver.end(); err != nil {
@@ -80,6 +94,9 @@ func ReadConfig(path string) (Config, error) {
 func (c Config) Validate(rules *policies.Set) error {
 	if !slices.Contains([]string{"", "enforce", "warn"}, c.Mode) {
 		return fmt.Errorf("mode %q is neither enforce nor warn", c.Mode)
+	}
+	if !slices.Contains([]string{"", "fail", "pass"}, c.OnError) {
+		return fmt.Errorf("onError %q is neither fail nor pass", c.OnError)
 	}
 	known := func(id string) bool {
 		return slices.ContainsFunc(rules.Rules(), func(r policies.Rule) bool { return r.ID == id })

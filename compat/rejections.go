@@ -3,13 +3,11 @@ package compat
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/glassgate/glassgate/internal/kube/crd"
@@ -19,48 +17,35 @@ import (
 
 const maxMessage = 400
 
-// rejections lists why a new or changed CRD would not take effect. A dropped
-// stored version and oversized annotations have facts of their own.
+// rejections lists why a new or changed CRD would not take effect. A dry run is the
+// authority, where there was one. A dropped stored version and oversized annotations have facts of their own.
 func (g *gatherer) rejections(ctx context.Context, s *crdState) ([]policies.Problem, error) {
-	problems, answered := g.dryRun(ctx, s)
-	if !answered {
+	var problems []policies.Problem
+	if answer := s.manifest.facts.DryRun; answer == nil || answer.Outcome != outcomeAccepted && answer.Outcome != outcomeInvalid {
 		errs, err := crd.Rejections(ctx, s.live, s.next)
 		if err != nil {
 			return nil, fmt.Errorf("validating %s: %w", s.facts.Name, err)
 		}
-		problems = problemsOf(errs)
+		problems = slices.DeleteFunc(problemsOf(errs), hasOwnFact)
 	}
-	problems = slices.DeleteFunc(problems, func(p policies.Problem) bool {
-		return strings.HasPrefix(p.Field, "status.storedVersions") || p.Field == "metadata.annotations" && strings.Contains(p.Message, "262144")
-	})
 	return append(problems, g.collisions(s)...), nil
 }
 
-// dryRun has no answer if the gate lacks the right, or admission stands in the way.
-func (g *gatherer) dryRun(ctx context.Context, s *crdState) (problems []policies.Problem, answered bool) {
-	if g.NoDryRun {
-		return nil, false
+func hasOwnFact(p policies.Problem) bool {
+	return strings.HasPrefix(p.Field, "status.storedVersions") || p.Field == "metadata.annotations" && strings.Contains(p.Message, "262144")
+}
+
+// takeRejections moves what is wrong with a CRD's manifest to the facts of the CRD.
+func (s *crdState) takeRejections() {
+	facts := &s.manifest.facts
+	problems := slices.Concat(facts.Invalid, facts.Immutable, facts.Unmergeable)
+	for _, path := range facts.UnknownFields {
+		problems = append(problems, policies.Problem{Field: path, Message: "is an unknown field"})
 	}
-	object := shallowCopy(s.merged)
-	object.SetResourceVersion("")
-	object.SetUID("")
-	object.SetManagedFields(nil)
-	if s.live != nil {
-		object.SetResourceVersion(s.live.ResourceVersion)
+	if s.facts.Rejections == nil {
+		s.facts.Rejections = problems
 	}
-	err := g.cluster.DryRun(ctx, object)
-	status := new(apierrors.StatusError)
-	if !apierrors.IsInvalid(err) || !errors.As(err, &status) || status.ErrStatus.Details == nil {
-		return nil, err == nil
-	}
-	for _, cause := range status.ErrStatus.Details.Causes {
-		// An admission policy's cause has no field. It may be about who the gate is.
-		if cause.Field == "" {
-			return nil, false
-		}
-		problems = append(problems, policies.Problem{Field: cause.Field, Message: shortenMiddle(cause.Message)})
-	}
-	return sorted(problems), len(problems) > 0
+	facts.Invalid, facts.Immutable, facts.Unmergeable, facts.UnknownFields = nil, nil, nil, nil
 }
 
 // shortenMiddle keeps the end, where the reason follows a value that may be a whole schema.
@@ -98,7 +83,7 @@ func (g *gatherer) collisions(s *crdState) []policies.Problem {
 			taken[name] = owner
 		}
 	}
-	for _, r := range g.cluster.Group(group) {
+	for _, r := range g.api.Group(group) {
 		// What a CRD of this sync is called now does not count.
 		if other := g.crds[r.Name+"."+group]; other == nil || other.facts.Action == actionUse {
 			take(r.Name+"."+group, append([]string{r.Name, r.SingularName, r.Kind, r.Kind + "List"}, r.ShortNames...)...)

@@ -2,9 +2,11 @@ package compat
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"slices"
 
+	"github.com/glassgate/glassgate/compat/internal/snapshot"
 	"github.com/glassgate/glassgate/compat/internal/survey"
 	"github.com/glassgate/glassgate/internal/kube/crd"
 	"github.com/glassgate/glassgate/policies"
@@ -13,6 +15,9 @@ import (
 // examineCRD gathers the facts about one CRD that take work.
 func (g *gatherer) examineCRD(ctx context.Context, s *crdState) error {
 	action := s.facts.Action
+	if s.manifest != nil {
+		s.takeRejections()
+	}
 	if action == actionRecreate {
 		errs, err := crd.Rejections(ctx, nil, s.next)
 		if err != nil {
@@ -27,16 +32,20 @@ func (g *gatherer) examineCRD(ctx context.Context, s *crdState) error {
 		return nil
 	}
 	if action == actionCreate || action == actionUpdate {
-		var err error
-		if s.facts.Rejections, err = g.rejections(ctx, s); err != nil {
+		problems, err := g.rejections(ctx, s)
+		if err != nil {
 			return err
 		}
+		s.facts.Rejections = sorted(append(s.facts.Rejections, problems...))
 	}
 	if action == actionUpdate {
 		s.facts.Changes = changes(s.live, s.next)
 		if err := g.surveyObjects(ctx, s); err != nil {
 			return err
 		}
+	}
+	if g.Users != nil && len(s.unserved()) > 0 {
+		s.facts.Users, s.facts.Unproven = g.Users(ctx, s.facts)
 	}
 	return g.examineConversion(ctx, s)
 }
@@ -70,7 +79,7 @@ func (g *gatherer) surveyObjects(ctx context.Context, s *crdState) error {
 	if len(s.facts.Rejections) > 0 && !compiles(s.next) {
 		return nil
 	}
-	upgrade := survey.Upgrade{Live: s.live, Next: s.next, Applied: map[string]survey.Manifest{}, Pruned: g.prunedObjects(s)}
+	upgrade := survey.Upgrade{Live: s.live, Next: s.next, Applied: map[string]survey.Manifest{}, Pruned: g.prunedObjects(s), Redacted: g.Snapshot != ""}
 	for _, it := range s.objects {
 		upgrade.Applied[survey.Name(it.facts.Namespace, it.facts.Name)] = survey.Manifest{Object: it.object, Apply: it.facts.Apply}
 	}
@@ -78,7 +87,7 @@ func (g *gatherer) surveyObjects(ctx context.Context, s *crdState) error {
 		upgrade.Progress = func(count int) { g.Progress(s.facts.Name, count) }
 	}
 	var err error
-	s.facts.Objects, err = survey.Run(ctx, g.cluster, upgrade)
+	s.facts.Objects, err = survey.Run(ctx, g.reader, upgrade)
 	return s.noteUnreadable(err)
 }
 
@@ -109,14 +118,14 @@ func (g *gatherer) countObjects(ctx context.Context, s *crdState) error {
 		return nil
 	}
 	var err error
-	s.facts.Objects.Count, err = survey.Count(ctx, g.cluster, s.live, g.prunedObjects(s))
+	s.facts.Objects.Count, err = survey.Count(ctx, g.reader, s.live, g.prunedObjects(s))
 	return s.noteUnreadable(err)
 }
 
 var stranded = regexp.MustCompile(`request to convert CR from an invalid group/version: \S+/([a-z0-9-]+)`)
 
 // noteUnreadable turns the errors that come from a broken CRD into facts, for
-// this may be the sync that mends it. It returns any other error.
+// this may be the sync that mends it, and those for what a snapshot lacks. It returns any other error.
 func (s *crdState) noteUnreadable(err error) error {
 	if err == nil {
 		return nil
@@ -124,6 +133,9 @@ func (s *crdState) noteUnreadable(err error) error {
 	s.facts.Objects.Error = shortenMiddle(err.Error())
 	if match := stranded.FindStringSubmatch(err.Error()); match != nil {
 		s.facts.Objects.StrandedVersion = match[1]
+		return nil
+	}
+	if errors.Is(err, snapshot.ErrLacking) {
 		return nil
 	}
 	if isConversionFailure(err) {

@@ -21,10 +21,14 @@ type Input struct {
 
 // Cluster describes the destination.
 type Cluster struct {
-	// Its Kubernetes release, such as "1.34".
+	// Its Kubernetes release, such as "1.34". Offline it is the target version, or "".
 	Version string `json:"version"`
 	// The release named by --target-version, or "".
 	TargetVersion string `json:"targetVersion"`
+	// Where the facts come from: "live", "snapshot" or "offline".
+	Source string `json:"source"`
+	// When the snapshot was taken, in RFC 3339, or "".
+	SnapshotTime string `json:"snapshotTime"`
 }
 
 // Reference names an object.
@@ -72,18 +76,50 @@ type Resource struct {
 	Deprecation *Deprecation `json:"deprecation,omitempty"`
 	// The size of its annotations once applied, with the copy that client-side apply adds.
 	AnnotationBytes int `json:"annotationBytes"`
-	// Why a custom resource is invalid under the CRD that it will meet.
+	// For a CRD or a custom resource, about how large it will be in etcd. Otherwise 0.
+	StoredBytes int `json:"storedBytes"`
+	// The same for its live object, or 0.
+	LiveBytes int `json:"liveBytes"`
+	// Why it is invalid: a custom resource under the CRD that it will meet, or any kind in a dry run.
 	Invalid []Problem `json:"invalid"`
 	// Faults that the live object has already, and that the API server lets it keep.
 	AlreadyInvalid []Problem `json:"alreadyInvalid"`
-	// Fields of a custom resource that its version's schema lacks.
+	// Fields that its version's schema lacks.
 	UnknownFields []string `json:"unknownFields"`
+	// The same for a built-in kind, where the sync would drop them and go on.
+	DroppedFields []string `json:"droppedFields"`
+	// Why server-side apply cannot merge it with the live object.
+	Unmergeable []Problem `json:"unmergeable"`
 	// Fields that its version has, but that the storage version would prune.
 	UnstoredFields []string `json:"unstoredFields"`
 	// Changes to the live object that the API server does not allow.
 	Immutable []Problem `json:"immutable"`
 	// The API resource, such as "deployments.apps", if the gate needed the live object and may not read it. Otherwise "".
 	Unreadable string `json:"unreadable"`
+	// Whether its kind comes only with a CRD of a later wave or phase.
+	BeforeItsCRD bool `json:"beforeItsCRD"`
+	// What a server-side dry run gave. It is absent if none was made.
+	DryRun *DryRun `json:"dryRun,omitempty"`
+	// What else the gate could not prove of it.
+	Unproven []Doubt `json:"unproven"`
+}
+
+// DryRun is the API server's answer to a dry run of one manifest.
+type DryRun struct {
+	// "accepted", "invalid" (the other facts say why), "denied" by admission, or "unproven".
+	Outcome string `json:"outcome"`
+	// For the last two, what the API server said.
+	Message string `json:"message"`
+	// For "unproven", why the sync may fare otherwise.
+	Doubt string `json:"doubt"`
+}
+
+// Doubt is something that the gate could not prove.
+type Doubt struct {
+	// What is unknown, and why.
+	Message string `json:"message"`
+	// How to find out.
+	Fix string `json:"fix"`
 }
 
 // Apply is the sync's options together with a manifest's own annotations.
@@ -100,6 +136,8 @@ type Apply struct {
 	SkipValidation bool `json:"skipValidation"`
 	// SkipDryRunOnMissingResource=true: its kind is expected to appear during the sync.
 	AllowMissingKind bool `json:"allowMissingKind"`
+	// The field manager that applies it, or "" if the gate is to guess. It is "argocd-controller" under Argo CD.
+	Manager string `json:"manager"`
 }
 
 // Deprecation says when an API version ends.
@@ -126,6 +164,10 @@ type Problem struct {
 type CRD struct {
 	// Its name, such as "widgets.example.com".
 	Name string `json:"name"`
+	// The API group of its objects.
+	Group string `json:"group"`
+	// Their kind.
+	Kind string `json:"kind"`
 	// What the sync does: "create", "update", "keep" (holds it unchanged), "recreate", "delete", or "use" (only applies objects of it).
 	Action string `json:"action"`
 	// The CRD in the cluster. It is absent if there is none.
@@ -146,6 +188,10 @@ type CRD struct {
 	Applied int `json:"applied"`
 	// What becomes of its live objects. They are examined only for "update", and counted for "recreate" and "delete".
 	Objects Objects `json:"objects"`
+	// Other Applications' manifests at versions that the sync stops serving, by version and deployer. Only Argo CD can tell.
+	Users []Group `json:"users"`
+	// What else the gate could not prove of it.
+	Unproven []Doubt `json:"unproven"`
 }
 
 // Definition sums up a CRD's spec.
@@ -182,6 +228,8 @@ type Conversion struct {
 	Service string `json:"service"`
 	// Whether that Service is neither in the cluster nor in the sync.
 	ServiceMissing bool `json:"serviceMissing"`
+	// The port that the webhook is called on, if that Service lacks it. Otherwise 0.
+	MissingPort int `json:"missingPort"`
 	// Whether the sync changes spec.conversion.
 	Reconfigured bool `json:"reconfigured"`
 	// The ids of manifests that create or change the webhook's Service, endpoints or workload.
@@ -208,6 +256,18 @@ type Objects struct {
 	Status []Group `json:"status"`
 	// Entries in managedFields at versions that the next CRD does not serve.
 	Managers []Group `json:"managers"`
+	// Why objects that are applied server-side, and not by this sync, could no longer be.
+	Unmergeable []Group `json:"unmergeable"`
+	// How many have values that the snapshot hides, and so were not validated.
+	Hidden int `json:"hidden"`
+	// If the sync stops serving a version, the objects of each Helm release.
+	Releases []Group `json:"releases"`
+	// If it does, the objects that each Argo CD Application tracks and this sync lacks, by the version last applied.
+	Applications []Group `json:"applications"`
+	// Objects of any kind whose ownerReferences name such a version. Each name begins with the kind.
+	Dependants []Group `json:"dependants"`
+	// Whether some kinds could not be searched for those.
+	MoreDependants bool `json:"moreDependants"`
 }
 
 // Group is a set of live objects that have one thing in common.
@@ -220,6 +280,8 @@ type Group struct {
 	Message string `json:"message"`
 	// The field manager, or "".
 	Manager string `json:"manager"`
+	// The Helm release or the Application that deploys them, or "".
+	Deployer string `json:"deployer"`
 	// How many objects there are.
 	Count int `json:"count"`
 	// The first 20 in order, as namespace/name or name.

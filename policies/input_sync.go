@@ -14,6 +14,8 @@ type Sync struct {
 	Revisions []string `json:"revisions"`
 	// Whether the manifests were sent from someone's machine, and are not from Git.
 	Local bool `json:"local"`
+	// Whether the Application's sources were edited after the sync began. The manifests are then those of the new sources.
+	Edited bool `json:"edited"`
 	// Whether Argo CD started the sync by itself.
 	Automated bool `json:"automated"`
 	// The Argo CD user who started it, or "".

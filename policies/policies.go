@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/glassgate/glassgate/internal/rego"
+	"github.com/glassgate/glassgate/internal/rego/inputs"
+	"github.com/glassgate/glassgate/policies/drift"
 )
 
 //go:generate go run ./internal/generate
@@ -129,13 +131,28 @@ func (s *Set) checkUsed(path string) error {
 // Rules lists the rules, sorted by name.
 func (s *Set) Rules() []Rule { return slices.Clone(s.rules) }
 
-// Test runs the Rego tests under opts.Paths, and reports to w. The error is
-// for tests that could not run, not for those that fail.
+// Test runs the Rego tests under opts.Paths, and reports to w. They may be of the gate's
+// rules, of an emergency policy and of a drift policy, each of which is checked against its
+// own input. The error is for tests that could not run, not for those that fail.
 func Test(ctx context.Context, opts Options, w io.Writer, verbose bool) (passed bool, err error) {
-	if _, err := Load(opts); err != nil {
+	packages, err := rego.Packages(opts.Paths)
+	if err != nil {
 		return false, err
 	}
-	return rego.Test(ctx, opts.rego(), w, verbose)
+	// Where there are only the gate's rules, what would stop a check stops the test.
+	hasOthers := slices.ContainsFunc(packages, func(pkg rego.Package) bool {
+		return pkg.Name == inputs.EmergencyPackage || pkg.Name == inputs.DriftPackage
+	})
+	if !hasOthers {
+		if _, err := Load(opts); err != nil {
+			return false, err
+		}
+	}
+	return rego.Test(ctx, opts.rego(), []rego.Sort{
+		{Package: strings.TrimSuffix(rulePrefix, "."), Builtin: builtin, InputSchema: inputSchema},
+		{Package: inputs.EmergencyPackage, InputSchema: inputs.Emergency},
+		{Package: inputs.DriftPackage, Builtin: drift.Rego, InputSchema: inputs.Drift},
+	}, w, verbose)
 }
 
 // InputSchema returns the JSON Schema of Input.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/admission/callers"
+	"github.com/glassgate/glassgate/internal/admission/gatetrial"
 	"github.com/glassgate/glassgate/webhook/internal/decide"
 	"github.com/glassgate/glassgate/webhook/internal/review"
 	"github.com/glassgate/glassgate/webhook/internal/store"
@@ -80,6 +81,9 @@ func (w *webhook) guard(ctx context.Context, request *review.Request, mode mode)
 	if w.holdApplies(request) {
 		return w.announceGitWins(ctx, request)
 	}
+	if isGateTrial(request) {
+		return allow()
+	}
 	c := w.newCall(request, mode)
 	if !c.examine(ctx) {
 		return c.pass(c.repeatedReason(ctx)...)
@@ -89,6 +93,14 @@ func (w *webhook) guard(ctx context.Context, request *review.Request, mode mode)
 		c.record(context.WithoutCancel(ctx))
 	}
 	return c.answer()
+}
+
+func isGateTrial(request *review.Request) bool {
+	if !request.DryRun {
+		return false
+	}
+	_, isMarked := decide.Metadata(request.Object, "annotations", gatetrial.Annotation)
+	return isMarked
 }
 
 func (w *webhook) newCall(request *review.Request, mode mode) *call {

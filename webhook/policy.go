@@ -11,27 +11,16 @@ import (
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/rego"
+	"github.com/glassgate/glassgate/internal/rego/inputs"
 	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/webhook/internal/decide"
 	"github.com/glassgate/glassgate/webhook/internal/review"
 )
 
 const (
-	policyPackage = "glassgate.emergency"
+	policyPackage = inputs.EmergencyPackage
 	policyTimeout = time.Second
 )
-
-// policySchema makes a misspelt input field an error at start-up, not a rule that never fires.
-const policySchema = `{"type": "object", "additionalProperties": false, "properties": {
-	"reason": {"type": "string"},
-	"operation": {"type": "string"},
-	"fields": {"type": "array", "items": {"type": "object"}},
-	"person": {"type": "object", "additionalProperties": false, "properties": {
-		"name": {"type": "string"}, "uid": {"type": "string"},
-		"groups": {"type": "array", "items": {"type": "string"}}, "extra": {"type": "object"}}},
-	"object": {"type": "object", "additionalProperties": false, "properties": {
-		"apiGroup": {"type": "string"}, "kind": {"type": "string"},
-		"namespace": {"type": "string"}, "name": {"type": "string"}}}}}`
 
 // operationOpen is the policy's operation for opening an emergency with no other change.
 const operationOpen = "Open"
@@ -45,7 +34,7 @@ func loadPolicy(dir string) (*policy, error) {
 	if dir == "" {
 		return nil, nil
 	}
-	loaded, err := rego.Load(rego.Options{Paths: []string{dir}, InputSchema: []byte(policySchema), Timeout: policyTimeout})
+	loaded, err := rego.Load(rego.Options{Paths: []string{dir}, InputSchema: inputs.Emergency, Timeout: policyTimeout})
 	if err != nil {
 		return nil, fmt.Errorf("loading the emergency policy: %w", err)
 	}

@@ -1,18 +1,17 @@
 package main
 
 import (
-	"errors"
+	"context"
 	"fmt"
-	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 
+	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/compat"
-	"github.com/glassgate/glassgate/internal/gate/report"
 	"github.com/glassgate/glassgate/internal/gate/sync"
 	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
@@ -35,6 +34,26 @@ type connection struct {
 	argo   *argocd.Client
 	config *rest.Config
 	reader *sync.Reader
+	// branch is set for a scan of one.
+	branch *argocd.Branch
+}
+
+func (c connection) others() sync.Others {
+	return sync.Others{
+		List: func(ctx context.Context) ([]gitops.Application, bool, error) {
+			applications, err := c.argo.Applications(ctx, nil, nil)
+			isAll, _ := c.argo.SeesAll(ctx) // With no answer, it may not.
+			return applications, isAll, err
+		},
+		Manifests: func(ctx context.Context, ref v1alpha1.ApplicationReference) ([]*unstructured.Unstructured, error) {
+			if c.branch != nil {
+				if _, err := c.argo.Touches(ctx, ref, c.branch); err != nil {
+					return nil, err
+				}
+			}
+			return c.argo.NextManifests(ctx, ref, c.branch)
+		},
+	}
 }
 
 func (a *argoFlags) connect() (c connection, err error) {
@@ -52,12 +71,14 @@ func (a *argoFlags) connect() (c connection, err error) {
 type planFlags struct {
 	home, targetVersion string
 	maxPrunePercent     uint8
+	noDryRun            bool
 }
 
 func (p *planFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&p.home, "glassgate-namespace", "glassgate-system", "the namespace in which glassgate is installed")
 	flags.StringVar(&p.targetVersion, "target-version", "", "also warn of APIs that this Kubernetes release, such as 1.36, removes")
 	flags.Uint8Var(&p.maxPrunePercent, "max-prune-percent", 50, "the share of an Application's live objects that one sync may prune")
+	flags.BoolVar(&p.noDryRun, "no-dry-run", false, noDryRunUsage)
 }
 
 func (p *planFlags) validate() error {
@@ -78,78 +99,12 @@ func (p *planFlags) check(cmd *cobra.Command, c connection, plan *sync.Plan, pol
 	defer done()
 	request := compat.Request{
 		Namespace: plan.Sync.Namespace, Apply: plan.Apply, Pruned: plan.Pruned, Sync: &plan.Sync, Debts: debts,
-		TargetVersion: p.targetVersion, Progress: update,
+		TargetVersion: p.targetVersion, Progress: update, NoDryRun: p.noDryRun, Users: plan.Users(cmd.Context(), c.others()),
 	}
 	for _, manifest := range plan.Manifests {
 		request.Manifests = append(request.Manifests, compat.Manifest{Object: manifest})
 	}
 	return compat.Check(cmd.Context(), c.config, request, policy)
-}
-
-// hookFlags tell a hook which sync it is part of.
-type hookFlags struct {
-	application, hook, terminationLog string
-	wait                              time.Duration
-}
-
-func (h *hookFlags) add(flags *pflag.FlagSet) {
-	flags.StringVar(&h.application, "application", "", "the Application that is syncing, as NAME or NAMESPACE/NAME")
-	flags.StringVar(&h.hook, "hook", "", "the hook that this runs in, as Job/NAMESPACE/NAME or Pod/NAMESPACE/NAME (default: any of its phase)")
-	flags.DurationVar(&h.wait, "wait", time.Minute, "how long Argo CD and the cluster may take to catch up")
-	flags.StringVar(&h.terminationLog, "termination-log", "", "also write the start of the text report to this file, for Argo CD to show")
-}
-
-func (h *hookFlags) plan(cmd *cobra.Command, c connection, phase string) (*sync.Plan, error) {
-	if h.application == "" {
-		return nil, errors.New("name the Application with --application")
-	}
-	application, err := gitops.ParseApplication(h.application)
-	if err != nil {
-		return nil, err
-	}
-	hook, err := gitops.ParseHook(phase, h.hook)
-	if err != nil {
-		return nil, err
-	}
-	running, err := c.argo.RunningSync(cmd.Context(), argocd.Caller{Application: application, Hook: hook, Patience: h.wait, CheckOwner: c.reader.CheckOwner})
-	if err != nil {
-		return nil, err
-	}
-	plan := sync.NewPlan(running)
-	from := "at " + strings.Join(plan.Sync.Revisions, ", ")
-	if plan.Sync.Local {
-		from = "from a local sync"
-	}
-	say(cmd, "Application %s %s: %s to apply, %d to prune.", plan.Sync.Application, from, counted(len(plan.Manifests), "object"), len(plan.Pruned))
-	return plan, nil
-}
-
-// maxTerminationMessage is just under what the kubelet keeps. Of a longer
-// message it would keep the end, while the gravest findings are at the start.
-const maxTerminationMessage = 4000
-
-func (h *hookFlags) leaveMessage(cmd *cobra.Command, result *compat.Report, err error) {
-	if h.terminationLog == "" {
-		return
-	}
-	var message strings.Builder
-	if err != nil {
-		fmt.Fprintf(&message, "Could not check: %s\n", text.Lines(err.Error()))
-	}
-	if result != nil {
-		_ = report.Write(&message, "text", result, nil) // a strings.Builder does not fail
-	}
-	if err := os.WriteFile(h.terminationLog, []byte(shortened(message.String())), 0o600); err != nil {
-		say(cmd, "Warning: the findings are only in this log: %v", err)
-	}
-}
-
-func shortened(message string) string {
-	const more = "...\nThe rest is in the hook's log.\n"
-	if len(message) <= maxTerminationMessage {
-		return message
-	}
-	return strings.ToValidUTF8(message[:maxTerminationMessage-len(more)], "") + more
 }
 
 // say tells people what is going on, beside the report.

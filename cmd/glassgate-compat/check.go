@@ -23,9 +23,11 @@ func checkCommand() *cobra.Command {
 	var inputFile string
 	cmd := &cobra.Command{
 		Use:   "check -f FILE|DIR|-",
-		Short: "Check manifests against the live cluster",
+		Short: "Check manifests against the live cluster, a snapshot of it, or offline",
 		Example: `  glassgate-compat check -f manifests/
   helm template --include-crds shop ./chart | glassgate-compat check -f - -n shop --server-side
+  glassgate-compat check --snapshot prod.snapshot -f manifests/ -o markdown
+  glassgate-compat check --offline -f manifests/ --target-version 1.36
   glassgate-compat check --input input.json --policy rules/`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -44,7 +46,7 @@ func checkCommand() *cobra.Command {
 	sync.add(cmd.Flags())
 	judge.add(cmd.Flags())
 	cmd.Flags().StringVar(&inputFile, "input", "", "judge a file that the input command wrote, or - for standard input, with no cluster")
-	for _, flag := range []string{"filename", "server-side", "replace", "force", "target-version"} {
+	for _, flag := range []string{"filename", "server-side", "replace", "force", "target-version", "snapshot", "offline", "field-manager"} {
 		cmd.MarkFlagsMutuallyExclusive("input", flag)
 	}
 	return cmd
@@ -56,6 +58,8 @@ func noArguments(_ *cobra.Command, args []string) error {
 	}
 	return nil
 }
+
+const noDryRunUsage = "make no server-side dry runs, even with the right to"
 
 // syncFlags describe a sync on the command line.
 type syncFlags struct {
@@ -69,7 +73,11 @@ func (s *syncFlags) add(flags *pflag.FlagSet) {
 	flags.BoolVar(&s.request.Apply.ServerSide, "server-side", false, "the sync uses server-side apply")
 	flags.BoolVar(&s.request.Apply.Replace, "replace", false, "the sync replaces objects (Replace=true)")
 	flags.BoolVar(&s.request.Apply.Force, "force", false, "the sync may delete objects and make them anew (Force=true)")
-	flags.StringVar(&s.request.TargetVersion, "target-version", "", "also warn of APIs that this Kubernetes release, such as 1.36, removes")
+	flags.StringVar(&s.request.Apply.Manager, "field-manager", "", "the sync's field manager, such as argocd-controller (default: the one that has applied each object)")
+	flags.StringVar(&s.request.TargetVersion, "target-version", "", "also warn of APIs that this Kubernetes release, such as 1.36, removes; offline, the release to check for")
+	flags.StringVar(&s.request.Snapshot, "snapshot", "", "use a file that the snapshot command wrote, and no cluster")
+	flags.BoolVar(&s.request.Offline, "offline", false, "use no cluster: check APIs, manifests against the CRDs beside them, and your own rules")
+	flags.BoolVar(&s.request.NoDryRun, "no-dry-run", false, noDryRunUsage)
 	s.cluster.add(flags)
 }
 
@@ -87,6 +95,10 @@ func (s *syncFlags) read(cmd *cobra.Command) (config *rest.Config, request compa
 	request = s.request
 	for _, document := range documents {
 		request.Manifests = append(request.Manifests, compat.Manifest(document))
+	}
+	if request.Offline || request.Snapshot != "" {
+		request.Namespace = *s.cluster.Namespace
+		return nil, request, nil
 	}
 	config, request.Namespace, err = s.cluster.connect()
 	return config, request, err

@@ -35,27 +35,27 @@ It runs in an Argo CD PostSync hook, or with -f after any other way of applying.
 		Example: "  kubectl apply --server-side -f crds/ && glassgate-compat postsync -f crds/",
 		Args:    noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			result, err := c.run(cmd)
-			c.hook.leaveMessage(cmd, result, err)
-			return c.judge.finish(cmd, compat.Policy{}, result, err)
+			defer c.hook.limit(cmd)()
+			config, err := c.config()
+			var result *compat.Report
+			if err == nil {
+				result, err = c.run(cmd, config.Mode)
+			}
+			return c.hook.finish(cmd, &c.judge, compat.Policy{Config: config}, result, err)
 		},
 	}
 	flags := cmd.Flags()
 	c.argo.add(flags)
 	c.hook.add(flags)
 	flags.StringArrayVarP(&c.files, "filename", "f", nil, "the manifests that were applied: a file, a folder, or - for standard input (repeatable)")
-	flags.StringVar(&c.judge.configFile, "config", "", "the gate's YAML file, of which only the mode is used")
+	flags.StringVar(&c.judge.configFile, "config", "", "the gate's YAML file, of which only mode and onError are used")
 	flags.StringVar(&c.judge.mode, "mode", "", "enforce (the default), or warn to report without failing")
 	flags.VarP(&c.judge.output, "output", "o", "format of the report")
 	cmd.MarkFlagsMutuallyExclusive("application", "filename")
 	return cmd
 }
 
-func (c *confirmation) run(cmd *cobra.Command) (*compat.Report, error) {
-	mode, err := c.mode()
-	if err != nil {
-		return nil, err
-	}
+func (c *confirmation) run(cmd *cobra.Command, mode string) (*compat.Report, error) {
 	manifests, config, err := c.applied(cmd)
 	if err != nil {
 		return nil, err
@@ -72,16 +72,14 @@ func (c *confirmation) run(cmd *cobra.Command) (*compat.Report, error) {
 	return compat.NewReport(findings, err), err
 }
 
-func (c *confirmation) mode() (string, error) {
-	var config compat.Config
+func (c *confirmation) config() (config compat.Config, err error) {
 	if c.judge.configFile != "" {
-		var err error
 		if config, err = compat.ReadConfig(c.judge.configFile); err != nil {
-			return "", err
+			return config, err
 		}
 	}
-	mode := cmp.Or(c.judge.mode, config.Mode)
-	return mode, compat.Config{Mode: mode}.Validate(&policies.Set{})
+	config = compat.Config{Mode: cmp.Or(c.judge.mode, config.Mode), OnError: config.OnError}
+	return config, config.Validate(&policies.Set{})
 }
 
 func (c *confirmation) applied(cmd *cobra.Command) ([]*unstructured.Unstructured, *rest.Config, error) {

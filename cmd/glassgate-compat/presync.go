@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"io"
 	"time"
 
@@ -30,17 +29,18 @@ func presyncCommand() *cobra.Command {
 		Long: `Check the sync that is running, from an Argo CD PreSync hook.
 
 It asks Argo CD which manifests this very sync applies. Where that is not
-certain, it exits with 2. The chart manifests/hook/job sets its flags.
+certain, it exits with 2, unless --on-error is pass.
+The chart manifests/hook/job sets its flags.
 To check an Application that is not syncing, use scan.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			defer p.hook.limit(cmd)()
 			policy, err := p.judge.policy(cmd)
 			var result *compat.Report
 			if err = cmp.Or(err, p.plan.validate()); err == nil {
 				result, err = p.run(cmd, policy)
 			}
-			p.hook.leaveMessage(cmd, result, err)
-			return p.judge.finish(cmd, policy, result, err)
+			return p.hook.finish(cmd, &p.judge, policy, result, err)
 		},
 	}
 	p.argo.add(cmd.Flags())
@@ -67,7 +67,8 @@ func (p *presync) run(cmd *cobra.Command, policy compat.Policy) (*compat.Report,
 	if len(plan.Sync.OverriddenWindows) > 0 {
 		auditOverride(cmd.ErrOrStderr(), plan.Sync, verdict, time.Now())
 	}
-	if verdict == compat.Pass {
+	// After an edit, the CRDs that were checked need not be those that are applied.
+	if verdict == compat.Pass && !plan.Sync.Edited {
 		if err := receipt.Store(cmd.Context(), c.config, p.plan.home, plan.Manifests, time.Now()); err != nil {
 			say(cmd, "Warning: the CRD guard will judge each CRD alone: %v", err)
 		}
@@ -75,13 +76,9 @@ func (p *presync) run(cmd *cobra.Command, policy compat.Policy) (*compat.Report,
 	return result, err
 }
 
-// auditOverride writes the line that docs/argocd.md describes. Within a version
-// of its schema, fields are only added.
 func auditOverride(w io.Writer, sync policies.Sync, verdict compat.Verdict, now time.Time) {
-	line, _ := json.Marshal(map[string]any{ // all of it is plain data
-		"schema": "glassgate.dev/sync-audit/v1", "time": now.UTC().Format(time.RFC3339), "event": "sync-window-override",
+	audit(w, "sync-window-override", now, map[string]any{
 		"application": sync.Application, "project": sync.Project, "person": sync.StartedBy,
 		"revisions": append([]string{}, sync.Revisions...), "windows": sync.OverriddenWindows, "verdict": verdict,
 	})
-	_, _ = w.Write(append(line, '\n'))
 }

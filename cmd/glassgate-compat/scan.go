@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -14,6 +15,8 @@ import (
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/compat"
 	"github.com/glassgate/glassgate/internal/gate/sync"
+	"github.com/glassgate/glassgate/internal/gitops"
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/policies"
 )
@@ -21,10 +24,11 @@ import (
 func init() { commands = append(commands, scanCommand) }
 
 type scan struct {
-	argo         argoFlags
-	plan         planFlags
-	judge        judgeFlags
-	destinations []string
+	argo                 argoFlags
+	plan                 planFlags
+	judge                judgeFlags
+	destinations         []string
+	revision, repository string
 }
 
 func scanCommand() *cobra.Command {
@@ -33,10 +37,14 @@ func scanCommand() *cobra.Command {
 		Use:   "scan [APPLICATION...]",
 		Short: "Check the next sync of every Argo CD Application that deploys to this cluster",
 		Long: `Check the next sync of every Argo CD Application that deploys to this cluster,
-or of those named. It needs no hook, and changes nothing.`,
+or of those named. It needs no hook, and changes nothing.
+
+With --revision it checks a branch before it is merged, for each Application
+that has a source in that branch's repository.`,
 		Example: `  export ARGOCD_AUTH_TOKEN=...
   glassgate-compat scan --argocd-url https://argocd.example.com
-  glassgate-compat scan --argocd-url https://argocd.example.com shop team/pay -o json`,
+  glassgate-compat scan --argocd-url https://argocd.example.com shop team/pay -o json
+  glassgate-compat scan --argocd-url https://argocd.example.com --revision my-branch -o markdown`,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			policy, err := s.judge.policy(cmd)
 			var result *compat.Report
@@ -50,10 +58,15 @@ or of those named. It needs no hook, and changes nothing.`,
 	s.plan.add(cmd.Flags())
 	s.judge.add(cmd.Flags())
 	cmd.Flags().StringArrayVar(&s.destinations, "destination", nil, "this cluster's name or URL in Argo CD (repeatable; default: recognise it by its objects)")
+	cmd.Flags().StringVar(&s.revision, "revision", "", "check this branch, tag or commit in place of what the Applications track")
+	cmd.Flags().StringVar(&s.repository, "repo", "", "the URL of --revision's repository (default: each that has it)")
 	return cmd
 }
 
 func (s *scan) run(cmd *cobra.Command, names []string, policy compat.Policy) (*compat.Report, error) {
+	if s.revision == "" && (s.repository != "" || cmd.Flags().Changed("revision")) {
+		return nil, errors.New("--revision needs a branch, a tag or a commit")
+	}
 	c, err := s.argo.connect()
 	if err != nil {
 		return nil, err
@@ -76,15 +89,24 @@ func (s *scan) run(cmd *cobra.Command, names []string, policy compat.Policy) (*c
 	} else if len(names) > 0 && len(selection.Elsewhere) > 0 {
 		failures = append(failures, fmt.Errorf("not checked, because they deploy to another cluster: %s", strings.Join(selection.Elsewhere, ", ")))
 	}
-	for i, application := range selection.Here {
+	applications := selection.Here
+	if s.revision != "" && len(applications) > 0 {
+		c.branch = argocd.NewBranch(s.revision, s.repository)
+		applications, err = s.touched(cmd, c, applications)
+		failures = append(failures, err)
+	}
+	for i, application := range applications {
 		if cmd.Context().Err() != nil {
-			failures = append(failures, fmt.Errorf("interrupted, with %s to go", counted(len(selection.Here)-i, "Application")))
+			failures = append(failures, fmt.Errorf("interrupted, with %s to go", counted(len(applications)-i, "Application")))
 			break
 		}
 		result := s.check(cmd, c, application.Ref, policy)
-		say(cmd, "[%d/%d] %s: %s", i+1, len(selection.Here), application.Ref, result.Verdict)
+		say(cmd, "[%d/%d] %s: %s", i+1, len(applications), application.Ref, result.Verdict)
 		for _, finding := range result.Findings {
 			finding.Message += "\nIn the Application " + application.Ref.String() + "."
+			if s.judge.output == "sarif" {
+				finding.File = folderOf(application)
+			}
 			findings = append(findings, finding)
 		}
 		if result.Error != "" {
@@ -94,6 +116,42 @@ func (s *scan) run(cmd *cobra.Command, names []string, policy compat.Policy) (*c
 	say(cmd, "%s for this cluster, %d for others.", counted(len(selection.Here), "Application"), len(selection.Elsewhere))
 	err = errors.Join(failures...)
 	return compat.NewReport(findings, err), err
+}
+
+// touched keeps the Applications of the branch's repository. One that cannot be rendered at the
+// branch may be broken by it, and so is an error, unless the others show that it is of another repository.
+func (s *scan) touched(cmd *cobra.Command, c connection, all []gitops.Application) (touched []gitops.Application, err error) {
+	var unsure []gitops.Application
+	for _, application := range all {
+		if isTouched, err := c.argo.Touches(cmd.Context(), application.Ref, c.branch); err != nil {
+			unsure = append(unsure, application)
+		} else if isTouched {
+			touched = append(touched, application)
+		}
+	}
+	var failures []error
+	for _, application := range unsure {
+		if isTouched, err := c.argo.Touches(cmd.Context(), application.Ref, c.branch); err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", application.Ref, err))
+		} else if isTouched {
+			touched = append(touched, application)
+		}
+	}
+	if len(touched)+len(failures) == 0 {
+		return nil, fmt.Errorf("no Application of this cluster has a source in %s", cmp.Or(s.repository, "a repository with the revision "+s.revision+": is it pushed?"))
+	}
+	say(cmd, "%s at %s.", counted(len(touched), "Application"), s.revision)
+	return touched, errors.Join(failures...)
+}
+
+// folderOf is where code scanning shows an Application's findings.
+func folderOf(application gitops.Application) string {
+	for _, source := range application.Sources {
+		if source.Path != "" && path.Clean(source.Path) != "." {
+			return source.Path
+		}
+	}
+	return ""
 }
 
 // selectApplications trusts --destination. Without it, the cluster is known by its address or by its objects.
@@ -111,7 +169,7 @@ func (s *scan) selectApplications(ctx context.Context, c connection, names []str
 }
 
 func (s *scan) check(cmd *cobra.Command, c connection, application v1alpha1.ApplicationReference, policy compat.Policy) *compat.Report {
-	next, err := c.argo.NextSync(cmd.Context(), application)
+	next, err := c.argo.NextSync(cmd.Context(), application, c.branch)
 	if err != nil {
 		return compat.NewReport(nil, err)
 	}

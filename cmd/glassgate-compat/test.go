@@ -15,7 +15,7 @@ func testCommand() *cobra.Command {
 	var verbose bool
 	cmd := &cobra.Command{
 		Use:   "test DIR...",
-		Short: "Run the Rego tests of your own rules",
+		Short: "Run the Rego tests of your own rules, emergency policy or drift policy",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if options.Paths = append(options.Paths, args...); len(options.Paths) == 0 {
 				return errors.New("no rules to test: name their folder")

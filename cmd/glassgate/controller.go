@@ -59,6 +59,7 @@ The cluster is that of KUBECONFIG, or else the one that the controller runs in.`
 	flags.StringVar(&f.argo.URL, "argocd-url", "", "The address of Argo CD's API. Without it, Git settles nothing")
 	flags.StringVar(&f.argo.TokenFile, "argocd-token-file", "", "A file with an Argo CD API token")
 	flags.StringVar(&f.argo.CAFile, "argocd-ca-file", "", "A file with the CA of Argo CD's certificate")
+	flags.StringVar(&f.argo.ServerName, "argocd-server-name", "", "The name in Argo CD's certificate, if that is not the one in its address")
 	flags.StringSliceVar(&f.options.Cluster, "argocd-cluster", []string{"https://kubernetes.default.svc"}, "This cluster among Argo CD's destinations: its server URL, its name, or both with a comma between")
 	flags.StringVar(&f.settingsFile, "settings", "", "The webhook's settings, which name the sensitive fields")
 	flags.StringVar(&f.notifyURLFile, "notify-url-file", "", "A file with the URL that notifications are posted to")

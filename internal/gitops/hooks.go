@@ -1,7 +1,9 @@
 package gitops
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,8 +43,42 @@ func IsPartOfSync(manifest metav1.Object) bool {
 	return !IsHook(manifest) || RunsIn(manifest, "PreSync", "Sync", "PostSync", "SyncFail")
 }
 
+// ComesBefore tells whether a sync applies one manifest in an earlier phase or wave than another.
+func ComesBefore(manifest, other metav1.Object) bool {
+	return cmp.Or(cmp.Compare(phase(manifest), phase(other)), cmp.Compare(wave(manifest), wave(other))) < 0
+}
+
+func phase(manifest metav1.Object) int {
+	switch {
+	case RunsIn(manifest, "PreSync"):
+		return -1
+	case !IsHook(manifest), RunsIn(manifest, "Sync"):
+		return 0
+	}
+	return 1
+}
+
+func wave(manifest metav1.Object) int {
+	for _, key := range []string{"argocd.argoproj.io/sync-wave", "helm.sh/hook-weight"} {
+		if number, err := strconv.Atoi(manifest.GetAnnotations()[key]); err == nil {
+			return number
+		}
+	}
+	return 0
+}
+
 // SyncOptions returns an object's own sync options, such as Replace=true.
 func SyncOptions(object metav1.Object) []string { return listIn(object, syncOptionsAnnotation) }
+
+// PruneOption is the value of Prune for a live object: its own, or else the whole sync's, or "".
+func PruneOption(object metav1.Object, ofSync []string) string {
+	for _, option := range slices.Concat(SyncOptions(object), ofSync) {
+		if value, found := strings.CutPrefix(option, "Prune="); found {
+			return value
+		}
+	}
+	return ""
+}
 
 // hooks follows Argo CD, which ignores Helm's annotation beside its own, and
 // applies a crd-install hook like any other manifest.

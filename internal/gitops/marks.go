@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -14,13 +15,25 @@ const (
 	TrackingAnnotation = "argocd.argoproj.io/tracking-id"
 	// TrackingLabel holds APP in older installations. Helm charts set it too, to the release's name.
 	TrackingLabel = "app.kubernetes.io/instance"
+	// OwnTrackingLabel takes its place where Argo CD was installed from its Helm chart.
+	OwnTrackingLabel = "argocd.argoproj.io/instance"
+	// ArgoCDManager is the field manager of Argo CD's syncs.
+	ArgoCDManager = "argocd-controller"
 )
 
 // engineManagers are the field managers under which Argo CD and Flux write.
-var engineManagers = []string{"argocd-controller", "argocd-application-controller", "kustomize-controller", "helm-controller", "flux-operator"}
+var engineManagers = []string{ArgoCDManager, "argocd-application-controller", "kustomize-controller", "helm-controller", "flux-operator"}
 
 // IsEngineManager tells whether a field manager is an engine's.
 func IsEngineManager(name string) bool { return slices.Contains(engineManagers, name) }
+
+// HelmRelease returns NAMESPACE/NAME of the Helm release that the annotations name, or "".
+func HelmRelease(annotations map[string]string) string {
+	if annotations["meta.helm.sh/release-name"] == "" {
+		return ""
+	}
+	return annotations["meta.helm.sh/release-namespace"] + "/" + annotations["meta.helm.sh/release-name"]
+}
 
 // TrackedBy returns the Application that the annotation names, or nil.
 // Controllers copy annotations to their children, so one that names another
@@ -38,13 +51,13 @@ func TrackedBy(object v1alpha1.ObjectReference, annotations map[string]string) *
 	return parseInstance(parts[0])
 }
 
-// MarkedBy is TrackedBy, or the label's Application on an object that
+// MarkedBy is TrackedBy, or a label's Application on an object that
 // has no annotation. The label is only a hint: no such Application need exist.
 func MarkedBy(object v1alpha1.ObjectReference, labels, annotations map[string]string) *v1alpha1.ApplicationReference {
 	if annotations[TrackingAnnotation] != "" {
 		return TrackedBy(object, annotations)
 	}
-	return parseInstance(labels[TrackingLabel])
+	return parseInstance(cmp.Or(labels[OwnTrackingLabel], labels[TrackingLabel]))
 }
 
 // parseInstance reads NAME, or NAMESPACE_NAME for an Application outside Argo CD's namespace.

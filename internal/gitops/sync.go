@@ -17,6 +17,10 @@ type Sync struct {
 	Revisions []string
 	// Local is set if the manifests come from a person's machine, and not from Git.
 	Local bool
+	// Edited is set if the Application's sources changed after it began. Rendered is then of the new ones.
+	Edited bool
+	// Manager is the field manager under which it writes.
+	Manager string
 	// Automated is set if the engine started it. Otherwise StartedBy names the person, where that is known.
 	Automated bool
 	StartedBy string

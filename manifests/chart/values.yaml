@@ -76,8 +76,10 @@ argocd:
   url: ""
   # A Secret whose key `token` is an Argo CD API token.
   tokenSecret: ""
-  # A ConfigMap whose key `ca.crt` is the CA of Argo CD's certificate. Empty means the system's CAs.
+  # A ConfigMap whose key `ca.crt` is Argo CD's own certificate, or its CA. Empty means the system's CAs.
   caConfigMap: ""
+  # The name in Argo CD's certificate, if it is not the one in the address.
+  serverName: ""
   # This cluster among Argo CD's destinations: its server URL or its name.
   cluster: https://kubernetes.default.svc
 

@@ -24,6 +24,9 @@ _state(d, cluster) := trim_space(sprintf("is deprecated by its CRD. %s", [d.warn
 } else := sprintf("is deprecated as of Kubernetes %s.", [d.since]) if {
 	some release in [cluster.version, cluster.targetVersion]
 	lib.reached(release, d.since)
+} else := sprintf("is deprecated as of Kubernetes %s.", [d.since]) if {
+	cluster.source == "offline"
+	cluster.version == ""
 }
 
 _fix(d) := sprintf("Move the manifest to %s.", [d.replacement]) if {

@@ -1,7 +1,8 @@
 # METADATA
 # title: A manifest's API is not served
 # description: |
-#   The `apiVersion` and kind of a manifest will not be served once the CRDs of this sync are in.
+#   The `apiVersion` and kind of a manifest will not be served once the CRDs of this sync are in,
+#   or only a CRD of a later wave serves them.
 #   If the kind is unknown and the manifest has the sync option `SkipDryRunOnMissingResource=true`,
 #   this is only a warning: something else is expected to install it during the sync.
 package glassgate.rules.api_not_served
@@ -16,6 +17,16 @@ warn contains _finding(resource) if {
 	some resource in input.resources
 	resource.served == false
 	_expected(resource)
+}
+
+deny contains finding if {
+	some resource in input.resources
+	resource.beforeItsCRD
+	finding := {
+		"object": resource.id,
+		"msg": sprintf("It is applied before the CRD that serves %s at %s.", [resource.kind, resource.apiVersion]),
+		"fix": "Put it in the CRD's phase and wave, or a later one, with argocd.argoproj.io/sync-wave.",
+	}
 }
 
 _expected(resource) if {

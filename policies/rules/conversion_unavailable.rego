@@ -2,10 +2,10 @@
 # title: The conversion webhook is missing or failing
 # description: |
 #   The API server cannot convert the objects of a CRD that the sync holds or uses, or the new CRD
-#   names a Service that is neither in the cluster nor in the sync. It does not block a sync that
-#   may bring the repair: one that changes `spec.conversion`, or creates or changes the Service, its
-#   endpoints or a workload behind it. `not-provable` warns about that one. A missing Service is
-#   only a warning while the CRD is new or has no objects, and the sync applies none.
+#   names a Service, or a port of one, that will not be there. It does not block a sync that may
+#   bring the repair: one that changes `spec.conversion`, or creates or changes the Service, its
+#   endpoints or a workload behind it. `not-provable` warns about that one. A missing Service or
+#   port is only a warning while the CRD is new or has no objects, and the sync applies none.
 package glassgate.rules.conversion_unavailable
 
 import data.glassgate.lib
@@ -15,7 +15,7 @@ deny contains finding if {
 	crd.conversion.error != ""
 	crd.next.webhook
 	not crd.conversion.reconfigured
-	not crd.conversion.serviceMissing
+	not _absent(crd.conversion)
 	crd.conversion.repairs == []
 	finding := {
 		"object": crd.name,
@@ -29,13 +29,11 @@ deny contains finding if {
 
 deny contains _missing(crd) if {
 	some crd in input.crds
-	crd.conversion.serviceMissing
 	_needed(crd)
 }
 
 warn contains _missing(crd) if {
 	some crd in input.crds
-	crd.conversion.serviceMissing
 	not _needed(crd)
 }
 
@@ -45,9 +43,12 @@ _needed(crd) if crd.conversion.error != ""
 
 _missing(crd) := {
 	"object": crd.name,
-	"msg": sprintf(
-		"Its conversion webhook's Service, %s, is neither in the cluster nor in this sync.",
-		[crd.conversion.service],
-	),
+	"msg": sprintf("Its conversion webhook's Service, %s, %s.", [crd.conversion.service, _absent(crd.conversion)]),
 	"fix": "Install the webhook first or in this sync, or correct spec.conversion.webhook.clientConfig.service.",
+}
+
+_absent(conversion) := "is neither in the cluster nor in this sync" if {
+	conversion.serviceMissing
+} else := sprintf("has no port %d", [conversion.missingPort]) if {
+	conversion.missingPort > 0
 }

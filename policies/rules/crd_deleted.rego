@@ -2,8 +2,8 @@
 # title: A CRD with objects is deleted
 # description: |
 #   Deleting a CRD deletes all its objects. The rule blocks if a CRD that has objects is pruned, or is
-#   made anew because it has both `Replace=true` and `Force=true` or is a hook. It also blocks if a
-#   CRD that the sync holds or uses is terminating.
+#   made anew because it is a hook. It also blocks if a CRD that the sync holds or uses is terminating.
+#   `Replace=true,Force=true` does no harm: Argo CD updates a CRD in place.
 package glassgate.rules.crd_deleted
 
 import data.glassgate.lib
@@ -26,8 +26,8 @@ deny contains finding if {
 	crd.action == "recreate"
 	finding := {
 		"object": crd.name,
-		"msg": sprintf("This sync replaces the CRD by force or as a hook, which deletes %s.", [_victims(crd)]),
-		"fix": "Apply it as an ordinary resource, without Force=true. For a large CRD use ServerSideApply=true.",
+		"msg": sprintf("This sync makes the CRD anew as a hook, which deletes %s.", [_victims(crd)]),
+		"fix": "Apply it as an ordinary resource, in an early sync wave.",
 	}
 }
 

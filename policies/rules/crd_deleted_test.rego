@@ -13,10 +13,10 @@ test_pruned if {
 	contains(finding.msg, "2 live objects")
 }
 
-test_forced if {
+test_made_anew if {
 	changed := object.union(_base, {"action": "recreate"})
 	some finding in rule.deny with input.crds as [changed]
-	contains(finding.msg, "by force")
+	contains(finding.msg, "as a hook")
 }
 
 test_terminating if {

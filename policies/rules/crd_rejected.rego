@@ -1,9 +1,9 @@
 # METADATA
 # title: The API server would refuse the CRD
 # description: |
-#   The new CRD is invalid, changes what may not change (such as its scope), or has a name that
-#   another CRD of its group has. Where the gate may update CRDs, a server-side dry run decides.
-#   Otherwise the validation code of the API server, linked into the gate, does.
+#   The new CRD is invalid, has an unknown field, changes what may not change (such as its scope), or
+#   has a name that another CRD of its group has. Where the gate may write CRDs, a server-side dry run
+#   decides. Otherwise the validation code of the API server, linked into the gate, does.
 package glassgate.rules.crd_rejected
 
 import data.glassgate.lib

@@ -4,7 +4,8 @@
 #   A live value outside `status` would be pruned, by the new schema of the version that the object
 #   is used at or by that of the new storage version. The API server accepts such a CRD, and drops
 #   the values without a word. An object that the same sync applies is judged as it will be. The rule
-#   also blocks a manifest with a field that the storage version cannot hold.
+#   also blocks a manifest with a field that the storage version cannot hold, and the removal of a
+#   conversion webhook while objects may be stored or written at a version with other fields.
 package glassgate.rules.data_loss
 
 import data.glassgate.lib

@@ -4,7 +4,8 @@
 #   The sync changes a field that the API server does not let change: a selector, the template of a
 #   Job, the claims of a StatefulSet, a `roleRef`, the data of an immutable ConfigMap, a field with a
 #   rule about `oldSelf`, and others. Hooks and objects that are replaced by force are made anew, and
-#   pass. `Replace=true` alone gives a warning, because it is an update, which is refused as well.
+#   pass. `Replace=true` alone does not help: it is an update, which also drops what the cluster set, such
+#   as a bound claim's `volumeName` or a Job's selector.
 package glassgate.rules.immutable_field
 
 import data.glassgate.lib
@@ -22,7 +23,7 @@ deny contains finding if {
 	}
 }
 
-warn contains finding if {
+deny contains finding if {
 	some resource in _changed
 	resource.apply.replace
 	finding := {

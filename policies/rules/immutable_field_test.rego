@@ -18,20 +18,15 @@ test_hook if {
 	rule.deny == set() with input.resources as [changed]
 }
 
-test_replace_does_not_block if {
+test_replace_alone if {
 	changed := object.union(_base, {"apply": {"replace": true}})
-	rule.deny == set() with input.resources as [changed]
-}
-
-test_replace_alone_warns if {
-	changed := object.union(_base, {"apply": {"replace": true}})
-	some finding in rule.warn with input.resources as [changed]
+	some finding in rule.deny with input.resources as [changed]
 	contains(finding.msg, "unless the sync is forced")
 }
 
 test_replace_by_force if {
 	changed := object.union(_base, {"apply": {"replace": true, "force": true}})
-	rule.warn == set() with input.resources as [changed]
+	rule.deny == set() with input.resources as [changed]
 }
 
 test_force_does_nothing_server_side if {

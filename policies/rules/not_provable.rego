@@ -2,9 +2,11 @@
 # title: The gate could not prove it safe
 # description: |
 #   Something that matters is hidden from the gate, which says so and does not pass it in silence:
-#   what a conversion webhook will make of the objects, whether the sync repairs a failing webhook,
-#   objects that cannot be read until this sync is in, or a live object that the gate may not get,
-#   to try a conversion webhook or to compare immutable fields.
+#
+#   - what a conversion webhook will make of the objects, or whether the sync repairs a failing one;
+#   - objects that cannot be read until this sync is in, that the gate may not get, or that a snapshot lacks;
+#   - a dry run that was refused for a reason that need not hold for the sync;
+#   - Applications that the token may not see, and offline, a CRD that is not among the manifests.
 package glassgate.rules.not_provable
 
 import data.glassgate.lib
@@ -59,7 +61,7 @@ warn contains finding if {
 	resource.unreadable != ""
 	finding := {
 		"object": resource.id,
-		"msg": sprintf("The gate may not get %s, so it could not check for immutable fields.", [resource.unreadable]),
+		"msg": sprintf("The gate may not get %s, so it could not compare the live object.", [resource.unreadable]),
 		"fix": _grant_get(_split(resource.unreadable)),
 	}
 }
@@ -72,6 +74,55 @@ warn contains finding if {
 		"msg": "The gate may not get its objects, so it could not try its conversion webhook.",
 		"fix": _grant_get(_split(crd.name)),
 	}
+}
+
+warn contains finding if {
+	some crd in input.crds
+	crd.objects.hidden > 0
+	finding := {
+		"object": crd.name,
+		"msg": sprintf(
+			"The snapshot hides sensitive values of %s, which were not validated.",
+			[lib.counted(crd.objects.hidden, "live object")],
+		),
+		"fix": "Check this change against the cluster.",
+	}
+}
+
+warn contains finding if {
+	some crd in input.crds
+	crd.live.webhook
+	crd.next.webhook == false
+	some version in crd.storedVersions
+	version in crd.next.versions
+	not version in crd.live.served
+	finding := {
+		"object": crd.name,
+		"msg": sprintf("Its conversion webhook goes, while objects may be stored at %s, which cannot be read.", [version]),
+		"fix": sprintf("Store every object anew first:\n  kubectl glassgate migrate %s --yes", [lib.quote(crd.name)]),
+	}
+}
+
+warn contains finding if {
+	some resource in input.resources
+	resource.dryRun.outcome == "unproven"
+	finding := {
+		"object": resource.id,
+		"msg": sprintf("A dry run of it failed:\n%s\n%s", [resource.dryRun.message, resource.dryRun.doubt]),
+		"fix": "Check that this does not hold for the sync itself.",
+	}
+}
+
+warn contains finding if {
+	some resource in input.resources
+	some doubt in resource.unproven
+	finding := {"object": resource.id, "msg": doubt.message, "fix": doubt.fix}
+}
+
+warn contains finding if {
+	some crd in input.crds
+	some doubt in crd.unproven
+	finding := {"object": crd.name, "msg": doubt.message, "fix": doubt.fix}
 }
 
 _grant_get([plural, group]) := sprintf(

@@ -32,3 +32,12 @@ test_kept if {
 	changed := object.union(_base, {"next": {"served": ["v1", "v2"]}})
 	rule.warn == set() with input.crds as [changed]
 }
+
+test_other_users if {
+	group := {"version": "v1", "deployer": "shop/web", "count": 1, "names": ["shop/a"]}
+	changed := object.union(_base, {"objects": {"applications": [group], "releases": [group], "dependants": [group]}})
+	some finding in rule.warn with input.crds as [changed]
+	every text in ["These Applications", "helm get manifest", "ownerReferences", "shop/web: shop/a"] {
+		contains(finding.msg, text)
+	}
+}

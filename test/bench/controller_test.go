@@ -153,15 +153,20 @@ func BenchmarkControllerAtRest(b *testing.B) {
 	b.ReportMetric(replicaPeakMiB(b, env.Glassgate.Webhooks[0]), "webhook-peak-MiB")
 }
 
-// awaitFirstLooks waits until a controller that has just started has read each debt and its object, and has slowed down.
+// awaitFirstLooks waits until a controller that has just started has read each debt and its object, and has
+// then been slow for a while. It reads them once more when Argo CD has answered.
 func awaitFirstLooks(b *testing.B, controller *harness.Replica) {
-	harness.Eventually(b, func() error {
-		before := apiServerCalls(b, controller)
-		time.Sleep(5 * time.Second)
-		if calls := apiServerCalls(b, controller); calls < 2*manyObjects || calls-before > 250 {
-			return fmt.Errorf("it has made %.0f calls, %.0f of them in the last 5 s", calls, calls-before)
+	const gap, slow = 10 * time.Second, 500
+	var before float64
+	slowGaps := 0
+	patiently(b, gap, func() bool {
+		calls := apiServerCalls(b, controller)
+		if slowGaps++; calls < 2*manyObjects || calls-before > slow {
+			slowGaps = 0
 		}
-		return nil
+		fmt.Println("CALLS", calls-before)
+		before = calls
+		return slowGaps == 6
 	})
 }
 

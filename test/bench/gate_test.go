@@ -88,31 +88,81 @@ func BenchmarkGate(b *testing.B) {
 			harness.Must(b, os.WriteFile(upgrade, []byte(next), 0o600))
 			harness.Eventually(b, func() error { return listRoutes(b, env, objects) }) // fills the watch cache
 
-			var list, gate, cpu []float64
-			var peak float64
+			snapshot := filepath.Join(b.TempDir(), "snapshot")
+			blocked := []string{"BLOCK data-loss", fmt.Sprintf("of %d,000 live objects", objects/1000)}
+			var list, gate, taking, fromFile timings
 			for range 3 {
 				start := time.Now()
 				harness.Must(b, listRoutes(b, env, objects))
-				list = append(list, time.Since(start).Seconds())
-
-				cmd, err := env.Command(b.Context(), "glassgate-compat", "check", "-f", upgrade)
-				harness.Must(b, err)
-				start = time.Now()
-				harness.Run(b, cmd).Exits(1, "BLOCK data-loss", fmt.Sprintf("of %d,000 live objects", objects/1000))
-				gate = append(gate, time.Since(start).Seconds())
-				cpu = append(cpu, (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds())
-				peak = max(peak, peakMiB(cmd.ProcessState))
+				list.seconds = append(list.seconds, time.Since(start).Seconds())
+				gate.run(b, env, "check", "-f", upgrade).Exits(1, blocked...)
+				taking.run(b, env, "snapshot", "--out", snapshot).OK()
+				fromFile.run(b, env, "check", "-f", upgrade, "--snapshot", snapshot).Exits(1, blocked...)
 			}
-			slices.Sort(list)
-			slices.Sort(gate)
+			file, err := os.Stat(snapshot)
+			harness.Must(b, err)
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(list[1], "list-s")
-			b.ReportMetric(gate[1], "gate-s")
-			b.ReportMetric(gate[1]/list[1], "gate/list")
-			b.ReportMetric(slices.Max(cpu), "gate-cpu-s")
-			b.ReportMetric(peak, "gate-MiB")
+			b.ReportMetric(list.median(), "list-s")
+			b.ReportMetric(float64(file.Size())/(1<<20), "file-MiB")
+			gate.report(b, "gate", list)
+			taking.report(b, "snapshot", list)
+			fromFile.report(b, "from-snapshot", list)
 		})
 	}
+}
+
+// BenchmarkGateDryRuns times the check of a sync that changes many Deployments. The yardstick
+// is kubectl's server-side dry run of the same manifests, which sends one at a time.
+func BenchmarkGateDryRuns(b *testing.B) {
+	env := harness.New(b, harness.Options{NoControllerManager: true})
+	deployments := func(tag string) string {
+		var text strings.Builder
+		for i := range manyObjects {
+			fmt.Fprintf(&text, `---
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: app-%d, namespace: default}, spec: {selector: {matchLabels: {app: a}},
+  template: {metadata: {labels: {app: a}}, spec: {containers: [{name: app, image: "app:%s", ports: [{containerPort: 80}], env: [{name: A, value: a}]}]}}}}
+`, i, tag)
+		}
+		return text.String()
+	}
+	env.Apply(b, "", deployments("1"))
+	manifests := filepath.Join(b.TempDir(), "manifests.yaml")
+	harness.Must(b, os.WriteFile(manifests, []byte(deployments("2")), 0o600))
+	var kubectl, with, without timings
+	for range 3 {
+		start := time.Now()
+		env.Kubectl(b, "apply", "--server-side", "--force-conflicts", "--dry-run=server", "-f", manifests).OK()
+		kubectl.seconds = append(kubectl.seconds, time.Since(start).Seconds())
+		with.run(b, env, "check", "--server-side", "-f", manifests).OK("no findings")
+		without.run(b, env, "check", "--server-side", "-f", manifests, "--no-dry-run").OK("no findings")
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(kubectl.median(), "kubectl-s")
+	with.report(b, "dry-runs", kubectl)
+	without.report(b, "read-only", kubectl)
+}
+
+// timings are those of several runs of one command.
+type timings struct {
+	seconds []float64
+	peakMiB float64
+}
+
+func (t *timings) run(b *testing.B, env *harness.Env, args ...string) harness.Result {
+	cmd, err := env.Command(b.Context(), "glassgate-compat", args...)
+	harness.Must(b, err)
+	start := time.Now()
+	result := harness.Run(b, cmd)
+	t.seconds, t.peakMiB = append(t.seconds, time.Since(start).Seconds()), max(t.peakMiB, peakMiB(cmd.ProcessState))
+	return result
+}
+
+func (t *timings) median() float64 { return slices.Sorted(slices.Values(t.seconds))[len(t.seconds)/2] }
+
+func (t *timings) report(b *testing.B, name string, yardstick timings) {
+	b.ReportMetric(t.median(), name+"-s")
+	b.ReportMetric(t.median()/yardstick.median(), name+"-times")
+	b.ReportMetric(t.peakMiB, name+"-MiB")
 }
 
 func peakMiB(state *os.ProcessState) float64 {

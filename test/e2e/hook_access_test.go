@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/glassgate/glassgate/internal/gitops/argocd"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
@@ -109,7 +110,7 @@ spec:
 	edits <- func() {
 		env.Kubectl(t, "patch", "-n", harness.ArgoCDNamespace, "application", g.Name, "--type=merge", "-p", `{"spec": {"source": {"kustomize": {"commonAnnotations": {"a": "b"}}}}}`)
 	}
-	g.exited(g.sync("Failed", nil), 2, "cannot be sure")
+	g.exited(g.sync("Succeeded", nil), 0, "WARN application-edited")
 
 	server.Close()
 	g.exited(g.sync("Failed", nil), 2, "cannot reach Argo CD")
@@ -146,4 +147,57 @@ func TestPresyncOutsideASyncCannotBeSure(t *testing.T) {
 	gateAs(t, env.Identity, "presync", "--application", g.Name, "--wait=1s").Exits(2, "cannot be sure", "not syncing")
 	gateAs(t, env.Identity, "presync", "--application", "absent").Exits(2, "does not exist")
 	gateAs(t, env.Identity, "presync").Exits(2, "--application")
+}
+
+// The hook has a namespace of its own here, with the right to dry runs, and is told to let pass what it cannot check.
+func TestHookWithDryRunsInAPilot(t *testing.T) {
+	t.Parallel()
+	g := newGated(t)
+	home := g.Namespace + "-hooks"
+	setUp := func(token string) {
+		harness.Must(t, env.SetUpHooks(t.Context(), home, token, map[string]any{"namespaces": []string{g.Namespace}, "dryRun": true}))
+	}
+	setUp(env.ArgoCD.GateToken)
+	env.Kubectl(t, "label", "namespace", g.Namespace, "glassgate.dev/mode=enforce").OK()
+	hook := "--as=system:serviceaccount:" + home + ":glassgate-compat"
+	harness.Eventually(t, func() error {
+		if output := env.Kubectl(t, "create", "configmap", "real", "-n", g.Namespace, hook).Output(); !strings.Contains(output, "may only make dry runs") {
+			env.Kubectl(t, "delete", "configmap", "real", "-n", g.Namespace)
+			return fmt.Errorf("a real write gives %s", output)
+		}
+		return nil
+	})
+	if hookMay(t, home, "create", "secrets", "-n", g.Namespace) || hookMay(t, home, "create", "rolebindings", "-n", g.Namespace) {
+		t.Error("the hook may write Secrets or bindings")
+	}
+	lastRun := func(phase string) harness.HookRun {
+		commit := g.head
+		env.ArgoCD.CLI(t, "app", "sync", g.Name, "--revision", commit)
+		_, err := g.Wait(t.Context(), func(a *argocd.Application) bool {
+			return a.Operation == nil && a.Status.OperationState != nil && a.Status.OperationState.Phase == phase
+		})
+		harness.Must(t, err)
+		runs := env.ArgoCD.HookRuns(home)
+		return runs[len(runs)-1]
+	}
+	invalid := map[string]string{"app/service.yaml": "{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {ports: [{port: 70000}]}}"}
+	g.create(invalid, map[string]any{"namespace": home, "config": map[string]any{"onError": "pass"}}, byHand())
+	g.exited(lastRun("Failed"), 1, "BLOCK manifest-invalid", "between 1 and 65535")
+
+	t.Log("Argo CD drops an unknown field, and makes a binding anew for another role.")
+	binding := "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: a}, roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: ROLE}}"
+	for _, role := range []string{"view", "edit"} {
+		g.push(map[string]string{
+			"app/service.yaml": "{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {stray: 1, ports: [{port: 80}]}}",
+			"app/binding.yaml": strings.Replace(binding, "ROLE", role, 1),
+		})
+		g.exited(lastRun("Succeeded"), 0, "WARN manifest-invalid", "spec.stray")
+	}
+
+	setUp("revoked")
+	g.push(map[string]string{"app/settings.yaml": settingsMap("settings", "unchecked")})
+	run := lastRun("Succeeded")
+	if g.exited(run, 0, "the token is wrong"); !strings.HasPrefix(run.Message, "WARNING: THIS SYNC WAS NOT CHECKED") {
+		t.Errorf("the hook's message is %s", run.Message)
+	}
 }

@@ -48,14 +48,20 @@ func (c *converter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // startConverter returns the webhook, and the text to add to a CRD for it.
 func startConverter(t *testing.T) (*converter, string) {
-	c, pair := &converter{}, env.CA.Serving()
+	c := &converter{}
+	return c, conversion(serveWebhook(t, c))
+}
+
+// serveWebhook returns the clientConfig of a new webhook.
+func serveWebhook(t *testing.T, handler http.Handler) string {
+	pair := env.CA.Serving()
 	certificate, err := tls.X509KeyPair(pair.Cert, pair.Key)
 	harness.Must(t, err)
-	server := httptest.NewUnstartedServer(c)
+	server := httptest.NewUnstartedServer(handler)
 	server.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
 	server.StartTLS()
 	t.Cleanup(server.Close)
-	return c, conversion(fmt.Sprintf("url: %q, caBundle: %s", server.URL, base64.StdEncoding.EncodeToString(env.CA.PEM)))
+	return fmt.Sprintf("url: %q, caBundle: %s", server.URL, base64.StdEncoding.EncodeToString(env.CA.PEM))
 }
 
 func conversion(clientConfig string) string {
@@ -83,6 +89,7 @@ func TestConversionWebhook(t *testing.T) {
 	webhook.failing.Store(true)
 	s.expect(s.check(env.Identity, crd(both, deadline)+object), "conversion-unavailable", "")
 	s.expect(s.check(env.Identity, object), "conversion-unavailable", "")
+	s.expect(s.check(env.Identity, object, "--snapshot", s.snapshot(env.Identity)), "conversion-unavailable", "")
 	lister := userWith(t, `[{apiGroups: [apiextensions.k8s.io], resources: ["*"], verbs: [get]}, {apiGroups: ["*"], resources: [widgets], verbs: [list]}]`)
 	if env.Kubectl(t, "get", "--raw", s.fill("/apis/GROUP/v2/widgets")).Code == 0 {
 		t.Log("Lists come from the API server's cache, and hide the failure.")
@@ -107,7 +114,25 @@ func TestConversionService(t *testing.T) {
 	s.expect(s.check(env.Identity, viaService), "", "conversion-unavailable")
 	s.do(true, plain, widget("v1", "a", "size: 1"))
 	s.expect(s.check(env.Identity, viaService), "conversion-unavailable", "not-provable", "NAMESPACE/a, is neither in the cluster nor in this sync")
-	s.expect(s.check(env.Identity, viaService+"---\n"+service), "", "not-provable")
+	s.expect(s.check(env.Identity, viaService+"---\n"+service), "conversion-unavailable", "not-provable", "has no port 443")
+	s.expect(s.check(env.Identity, viaService+"---\n"+swap(service, "port: 80", "port: 443")), "", "not-provable")
+}
+
+func TestAConversionWebhookIsRemoved(t *testing.T) {
+	const deadline = size + ", deadline: {type: string}"
+	s := newSandbox(t)
+	_, config := startConverter(t)
+	storingV2 := widgets(version("v1", both), version("v2*", deadline))
+	s.do(false, widgets(version("v1*", both), version("v2", deadline))+config, widget("v2", "a", "deadline: 1s"), storingV2+config)
+	for _, source := range [][]string{nil, {"--snapshot", s.snapshot(env.Identity)}} {
+		s.expect(s.check(env.Identity, storingV2, source...), "data-loss", "storage-version-changed", "would lose spec.timeout")
+	}
+
+	t.Log("Once all is stored at v2, only an object that is still written at v1 is harmed.")
+	env.Run(t, "kubectl-glassgate", "migrate", "widgets."+s.group, "--yes").OK()
+	s.expect(s.check(env.Identity, storingV2), "", "")
+	s.do(false, widget("v1", "b", "timeout: 1s"))
+	s.expect(s.check(env.Identity, storingV2), "data-loss", "", "1 of 2 live objects would lose spec.timeout")
 }
 
 // A caBundle that another manager injected is no change, and outlasts the webhook.

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"path/filepath"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -11,7 +12,7 @@ import (
 	"github.com/glassgate/glassgate/test/internal/corpus"
 )
 
-// TestCorpus checks each upgrade with and without the right to a dry run.
+// TestCorpus checks each upgrade with and without the right to a dry run, and from a snapshot.
 func TestCorpus(t *testing.T) {
 	cases := corpus.Load(t, env)
 	reader := userWith(t, readAll)
@@ -27,6 +28,9 @@ func TestCorpus(t *testing.T) {
 					defer c.Remove(t)
 					c.SetUp(t)
 					expectVerdict(t, c, reader)
+					snapshot := filepath.Join(t.TempDir(), "snapshot")
+					reader.Run(t, "glassgate-compat", "snapshot", "--out", snapshot).OK()
+					expectVerdict(t, c, reader, "--snapshot", snapshot)
 					if expectVerdict(t, c, env.Identity); !t.Failed() {
 						right.Add(1)
 					}
@@ -38,10 +42,10 @@ func TestCorpus(t *testing.T) {
 	t.Logf("right on %d of %d", right.Load(), len(cases))
 }
 
-func expectVerdict(t *testing.T, c *corpus.Case, as *harness.Identity) {
-	report := check(t, as, "", "-f", c.Sync, "--server-side="+strconv.FormatBool(c.ServerSideApply))
+func expectVerdict(t *testing.T, c *corpus.Case, as *harness.Identity, more ...string) {
+	report := check(t, as, "", append(more, "-f", c.Sync, "--server-side="+strconv.FormatBool(c.ServerSideApply))...)
 	forAReason := slices.ContainsFunc(rulesOf(report, policies.Block), func(rule string) bool { return slices.Contains(c.Reasons, rule) })
 	if string(report.Verdict) != c.Verdict || c.Verdict == "block" && !forAReason {
-		t.Errorf("as %s: want %s for %v, got %+v", as.Name, c.Verdict, c.Reasons, report)
+		t.Errorf("as %s %v: want %s for %v, got %+v", as.Name, more, c.Verdict, c.Reasons, report)
 	}
 }

@@ -236,8 +236,9 @@ func lacks(after, before any) bool {
 			}
 		}
 	case []any:
+		items, _ := after.([]any)
 		for i, item := range before {
-			if lacks(after.([]any)[i], item) {
+			if i >= len(items) || lacks(items[i], item) {
 				return true
 			}
 		}

@@ -13,12 +13,13 @@ import (
 )
 
 const (
-	size      = "size: {type: integer}"
-	timeout   = "timeout: {type: string}"
-	both      = size + ", " + timeout
-	smallSize = "size: {type: integer, maximum: 5}"
-	fixedSize = `size: {type: integer, x-kubernetes-validations: [{rule: "self == oldSelf", message: "size is fixed"}]}`
-	byForce   = "argocd.argoproj.io/sync-options: 'Replace=true,Force=true'"
+	size          = "size: {type: integer}"
+	timeout       = "timeout: {type: string}"
+	both          = size + ", " + timeout
+	smallSize     = "size: {type: integer, maximum: 5}"
+	fixedSize     = `size: {type: integer, x-kubernetes-validations: [{rule: "self == oldSelf", message: "size is fixed"}]}`
+	listOfObjects = "parts: {type: array, x-kubernetes-list-type: atomic, items: {type: object, x-kubernetes-map-type: atomic, properties: {a: {type: string}}}}"
+	byForce       = "argocd.argoproj.io/sync-options: 'Replace=true,Force=true'"
 )
 
 func withStatus(crd, properties string) string {
@@ -101,8 +102,50 @@ func TestRules(t *testing.T) {
 		"a CRD with no versions":   {sync: widgets(), block: "crd-rejected"},
 		"a CRD of the wrong shape": {live: []string{v1(size)}, sync: swap(v1(size), "served: true", "served: [1]"), block: "crd-rejected"},
 		"a kind is taken":          {live: []string{v1(size)}, sync: swap(v1(size), "widgets", "gadgets"), block: "crd-rejected", says: `"Widget" is already a name of widgets.GROUP`},
-		"a CRD is forced":          {live: []string{v1(size), big}, sync: annotated(v1(size), byForce), block: "crd-deleted", says: "1 live object"},
-		"an empty CRD is forced":   {live: []string{v1(size)}, sync: annotated(v1(size), byForce)},
+		"a CRD is forced":          {live: []string{v1(size), big}, sync: annotated(v1(both), byForce)},
+		"a CRD is a hook":          {live: []string{v1(size), big}, sync: annotated(v1(size), "argocd.argoproj.io/hook: PreSync"), block: "crd-deleted", says: "1 live object"},
+		"an empty CRD is a hook":   {live: []string{v1(size)}, sync: annotated(v1(size), "argocd.argoproj.io/hook: PreSync")},
+		"a CRD has a stray key":    {sync: v1("size: {type: integer, sise: 1}"), serverSide: true, block: "crd-rejected", says: "size.sise"},
+		"a CRD is too large for etcd": {
+			live: []string{v1(size)}, serverSide: true, sync: v1("size: {type: integer, description: " + strings.Repeat("x", 1600<<10) + "}"), block: "object-too-large",
+		},
+		"client-side apply drops an unknown null": {live: []string{v1(size)}, sync: widget("v1", "a", "size: 1, retired: null")},
+		"server-side apply keeps a null":          {live: []string{v1(size)}, serverSide: true, sync: widget("v1", "a", "size: null"), block: "manifest-invalid"},
+		"a field gets a new type": {
+			live: []string{v1(size), big}, serverSide: true, sync: v1("size: {type: string}") + widget("v1", "a", "size: large"),
+			block: "server-side-apply-fails", warn: "schema-tightened", says: "spec.size: expected string (in the object",
+		},
+		"client-side apply takes the new type": {live: []string{v1(size), big}, sync: v1("size: {type: string}") + widget("v1", "a", "size: large"), warn: "schema-tightened"},
+		"a list of objects becomes a set": {
+			live: []string{v1(listOfObjects), widget("v1", "a", "parts: [{a: b}]")}, serverSide: true, sync: v1(swap(listOfObjects, "list-type: atomic", "list-type: set")),
+			block: "server-side-apply-fails", warn: "behaviour-changed", says: "could no longer apply 1 of 1 live object",
+		},
+		"a manifest moves to a version with a default": {
+			live: []string{widgets(version("v1", size), version("v2*", size+", timeout: {type: string, default: 1s}")), big}, serverSide: true,
+			sync: widget("v2", "a", "size: 9"), block: "server-side-apply-fails", says: "spec.timeout: field not declared in schema (in the object, at GROUP/v1)",
+		},
+		"a manifest comes before its CRD": {sync: v1(size) + annotated(big, "argocd.argoproj.io/sync-wave: '-1'"), block: "api-not-served", says: "before the CRD"},
+		"a manifest comes before its field": {
+			live: []string{v1(size)}, sync: annotated(v1(both), "argocd.argoproj.io/sync-wave: '1'") + widget("v1", "a", "timeout: 1s"), block: "manifest-invalid",
+		},
+		"a manifest uses a field of an earlier wave": {live: []string{v1(size), big}, sync: annotated(v1(both), "argocd.argoproj.io/sync-wave: '-1'") + widget("v1", "a", "timeout: 1s")},
+		"a built-in kind lacks a field":              {sync: swap(deployment, "selector", "replica: 1, selector"), block: "manifest-invalid", says: "spec.replica"},
+		"a built-in field has the wrong type":        {sync: swap(deployment, `value: "1"`, "value: 1"), block: "manifest-invalid", says: "env.value: must be of type string"},
+		"server-side apply meets one key twice": {
+			sync: swap(deployment, `env: [`, `env: [{name: A}, `), serverSide: true, block: "server-side-apply-fails", says: "duplicate entries",
+		},
+		"a version that owns others goes": {
+			live: []string{
+				widgets(version("v1", size), version("v2*", size)), annotated(widget("v2", "a", "size: 1"), "meta.helm.sh/release-name: shop, meta.helm.sh/release-namespace: x"),
+				"---\n{apiVersion: v1, kind: ServiceAccount, metadata: {name: child, ownerReferences: [{apiVersion: GROUP/v1, kind: Widget, name: a, uid: u}]}}",
+			},
+			sync: widgets(version("v2*", size)), warn: "served-version-removed",
+			says: "`helm get manifest` at:\nx/shop: NAMESPACE/a\nThe garbage collector cannot follow ownerReferences at it, and may leave these behind:\nServiceAccount/NAMESPACE/child",
+		},
+		"another Application last applied the version": {
+			live: []string{widgets(version("v1", size), version("v2*", size)), annotated(big, "argocd.argoproj.io/tracking-id: 'pay:GROUP/Widget:NAMESPACE/a'")},
+			sync: widgets(version("v1-", size), version("v2*", size)), warn: "served-version-removed", says: "pay: NAMESPACE/a",
+		},
 		"a CRD is terminating": {
 			live: []string{v1(size), swap(big, "name: a", "name: a, finalizers: [example.com/x]"), "kubectl delete crd widgets.GROUP --wait=false"},
 			sync: big, block: "crd-deleted",
@@ -120,9 +163,11 @@ func TestRules(t *testing.T) {
 		tests[name] = func(t *testing.T) {
 			s := newSandbox(t)
 			s.do(c.serverSide, c.live...)
+			mode := fmt.Sprint("--server-side=", c.serverSide)
 			for _, as := range []*harness.Identity{env.Identity, reader} {
-				s.expect(s.check(as, c.sync, fmt.Sprint("--server-side=", c.serverSide)), c.block, c.warn, c.says)
+				s.expect(s.check(as, c.sync, mode), c.block, c.warn, c.says)
 			}
+			s.expect(s.check(reader, c.sync, mode, "--snapshot", s.snapshot(reader)), c.block, c.warn, c.says)
 		}
 	}
 	together(t, tests)

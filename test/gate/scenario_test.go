@@ -2,6 +2,7 @@ package gate
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -52,6 +53,14 @@ func (s *sandbox) do(serverSide bool, steps ...string) {
 func (s *sandbox) check(as *harness.Identity, manifests string, args ...string) compat.Report {
 	s.Helper()
 	return check(s.T, as, s.fill(manifests), append([]string{"-f", "-", "-n", s.namespace}, args...)...)
+}
+
+// snapshot returns the path of a new one.
+func (s *sandbox) snapshot(as *harness.Identity, args ...string) string {
+	s.Helper()
+	path := filepath.Join(s.TempDir(), "snapshot")
+	as.Run(s, "glassgate-compat", append([]string{"snapshot", "--out", path}, args...)...).OK()
+	return path
 }
 
 // expect wants exactly these rules to block and to warn, and the texts among the findings.

@@ -247,3 +247,22 @@ rules:
 	owner.Kubectl(t, "glassgate", "migrate", w.name, "--yes").Exits(2, "customresourcedefinitions/status")
 	same(t, "etcd", map[string]int{"v1alpha1": 1}, w.inEtcd())
 }
+
+func TestAnObjectThatOutlivedItsNamespaceKeepsItsVersionStored(t *testing.T) {
+	t.Parallel()
+	w := newWidgets(t, env, "")
+	w.start(sized)
+	w.fill(1)
+	env.Kubectl(t, "delete", "namespace", w.namespace, "--wait=false").OK()
+	finalized := fmt.Sprintf(`{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": %q}}`, w.namespace)
+	env.RunWithInput(t, finalized, "kubectl", "replace", "--raw", "/api/v1/namespaces/"+w.namespace+"/finalize", "-f", "-").OK()
+	harness.Eventually(t, func() error {
+		if err := w.patch("person", "v1alpha1", "w0", `{}`); !apierrors.IsNotFound(err) {
+			return fmt.Errorf("a write gives %w", err)
+		}
+		return nil
+	})
+	w.upgrade(sized, sized)
+	w.migrate("--yes").Exits(1, "w0: it exists, but cannot be written", "create that again")
+	w.wantStoredVersions("v1alpha1", "v1")
+}

@@ -2,10 +2,14 @@ package builtin
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/glassgate/glassgate/compat/internal/predict"
 	"github.com/glassgate/glassgate/internal/kube/apply"
@@ -26,7 +30,7 @@ var fixed = map[string][]string{
 	},
 	"Service":               {"spec.clusterIP", "spec.loadBalancerClass", "spec.healthCheckNodePort"},
 	"PersistentVolumeClaim": {"spec.accessModes", "spec.storageClassName", "spec.volumeMode", "spec.volumeName", "spec.selector", "spec.dataSource", "spec.dataSourceRef"},
-	"PersistentVolume":      {"spec.volumeMode", "spec.csi.driver", "spec.csi.volumeHandle", "spec.csi.volumeAttributes", "spec.nfs", "spec.hostPath", "spec.local", "spec.iscsi", "spec.fc"},
+	"PersistentVolume":      append(volumeSources(), "spec.volumeMode", "spec.nodeAffinity"),
 	"Pod":                   {"spec.restartPolicy", "spec.serviceAccountName", "spec.hostNetwork", "spec.containers"},
 	"ResourceQuota":         {"spec.scopes"},
 	"ConfigMap":             nil,
@@ -41,42 +45,56 @@ var fixed = map[string][]string{
 	"RuntimeClass.node.k8s.io":                     {"handler"},
 	"IngressClass.networking.k8s.io":               {"spec.controller"},
 	"EndpointSlice.discovery.k8s.io":               {"addressType"},
+	"ResourceClaim.resource.k8s.io":                {"spec"},
+	"ResourceClaimTemplate.resource.k8s.io":        {"spec"},
+}
+
+func volumeSources() (paths []string) {
+	for source := range reflect.TypeFor[corev1.PersistentVolumeSource]().Fields() {
+		name, _, _ := strings.Cut(source.Tag.Get("json"), ",")
+		paths = append(paths, "spec."+name)
+	}
+	return paths
 }
 
 func kindOf(object *unstructured.Unstructured) string {
 	return object.GroupVersionKind().GroupKind().String()
 }
 
-// HasImmutableFields reports whether Immutable knows anything of the object's kind.
-func HasImmutableFields(object *unstructured.Unstructured) bool {
-	_, ok := fixed[kindOf(object)]
+// HasImmutableFields reports whether Immutable knows anything of a kind.
+func HasImmutableFields(kind schema.GroupKind) bool {
+	_, ok := fixed[kind.String()]
 	return ok
 }
 
 // LikelyImmutable is HasImmutableFields without the ConfigMaps and Secrets that
 // do not say so. Few gates may read those, and a warning on each would be noise.
 func LikelyImmutable(object *unstructured.Unstructured) bool {
-	return HasImmutableFields(object) && (!isSealable(object) || object.Object["immutable"] == true)
+	return HasImmutableFields(object.GroupVersionKind().GroupKind()) && (!IsSealable(object) || object.Object["immutable"] == true)
 }
 
-func isSealable(object *unstructured.Unstructured) bool {
+// IsSealable tells a ConfigMap or a Secret, whose data is fixed only once it says so.
+func IsSealable(object *unstructured.Unstructured) bool {
 	return kindOf(object) == "ConfigMap" || kindOf(object) == "Secret"
 }
 
 // update is a live object, and what a sync would make of it.
 type update struct {
 	kind       string
+	release    *version.Version
 	live, next map[string]any
 	changes    []apply.Difference
 }
 
-// Immutable lists the changes that the API server would refuse.
-func Immutable(live, manifest *unstructured.Unstructured, options policies.Apply) []policies.Problem {
-	u := update{kind: kindOf(manifest), live: live.Object}
-	u.next, u.changes = predict.Changes(live, unmasked(manifest, live), options)
+// Immutable lists the changes that the API server of a release would refuse. It also names the
+// fixed fields that differ only because mutating admission set them, and may well set them again.
+func Immutable(live, manifest *unstructured.Unstructured, options policies.Apply, release *version.Version) (problems []policies.Problem, mutated []string) {
+	u := update{kind: kindOf(manifest), release: release, live: live.Object}
+	u.next, u.changes = predict.Changes(kind.Of(manifest.GroupVersionKind()), live, unmasked(manifest, live), options)
 	u.changes = slices.DeleteFunc(u.changes, func(change apply.Difference) bool { return mayBeReadmitted(change, live) })
+	fromGit := u
+	fromGit.changes = slices.DeleteFunc(slices.Clone(u.changes), func(change apply.Difference) bool { return wasMutated(change, live, manifest) })
 
-	var problems []policies.Problem
 	for _, path := range fixed[u.kind] {
 		at := u.firstChange(path)
 		if at == nil || u.mayChange(path) {
@@ -86,18 +104,39 @@ func Immutable(live, manifest *unstructured.Unstructured, options policies.Apply
 		if path == "spec.containers" {
 			message = "only the image of a Pod's container can change"
 		}
-		problems = append(problems, policies.Problem{Field: printed(at), Message: message})
+		if changed := fromGit.firstChange(path); changed != nil {
+			problems = append(problems, policies.Problem{Field: printed(changed), Message: message})
+		} else {
+			mutated = append(mutated, printed(at))
+		}
 	}
-	if isSealable(manifest) && live.Object["immutable"] == true {
+	if IsSealable(manifest) && live.Object["immutable"] == true {
 		problems = append(problems, u.unsealed()...)
 	}
 	if u.kind == "PersistentVolumeClaim" {
 		problems = append(problems, u.resized()...)
 	}
-	return problems
+	return problems, mutated
 }
 
-// unmasked takes a Secret's value that Argo CD masked for unchanged.
+// wasMutated tells a value that differs although Git's has not changed. Nobody can
+// edit a fixed field, so admission set it. Where no annotation shows what was
+// applied last, that can be told only of an image that was pinned or mirrored.
+func wasMutated(change apply.Difference, live, manifest *unstructured.Unstructured) bool {
+	if change.Change != apply.Changed {
+		return false
+	}
+	if last := apply.LastApplied(live.Object); last != nil {
+		declared := change.At.In(manifest.Object)
+		return declared != nil && field.Equal(declared, change.At.In(last))
+	}
+	declared, _ := change.Declared.(string)
+	actual, _ := change.Live.(string)
+	unpinned, _, _ := strings.Cut(actual, "@")
+	return change.At[len(change.At)-1].Key == "image" && (unpinned == declared || strings.HasSuffix(unpinned, "/"+declared))
+}
+
+// unmasked takes a Secret's value for unchanged if Argo CD masked it, or a snapshot hides it.
 func unmasked(manifest, live *unstructured.Unstructured) *unstructured.Unstructured {
 	if !field.IsSecret(manifest.Object) {
 		return manifest
@@ -108,7 +147,8 @@ func unmasked(manifest, live *unstructured.Unstructured) *unstructured.Unstructu
 		for key, value := range values {
 			text, _ := value.(string)
 			was, found := field.Get(live.Object, field.Keys("data", key))
-			if found && strings.HasPrefix(text, "++++") && strings.Trim(text, "+") == "" {
+			isMasked := strings.HasPrefix(text, "++++") && strings.Trim(text, "+") == ""
+			if found && (isMasked || was == field.Redacted) {
 				delete(values, key)
 				_ = field.Set(manifest.Object, field.Keys("data", key), was, nil) // Data that is no map is refused anyway.
 			}
@@ -168,7 +208,7 @@ func (u update) mayChange(path string) bool {
 		return was == nil || wanted == nil
 	case "Service spec.loadBalancerClass":
 		return !field.Equal(valueAt(u.live, "spec.type"), valueAt(u.next, "spec.type"))
-	case "PersistentVolumeClaim spec.volumeName", "PersistentVolumeClaim spec.storageClassName":
+	case "PersistentVolumeClaim spec.volumeName", "PersistentVolumeClaim spec.storageClassName", "PersistentVolume spec.nodeAffinity":
 		return was == nil
 	case "Job.batch spec.completions":
 		return valueAt(u.live, "spec.completionMode") == "Indexed" && field.Equal(wanted, valueAt(u.next, "spec.parallelism"))
@@ -180,7 +220,14 @@ func (u update) mayChange(path string) bool {
 func (u update) mutableBelow(path string) []string {
 	switch {
 	case path == "spec.template" && valueAt(u.live, "spec.suspend") == true:
-		return []string{"metadata", "nodeSelector", "tolerations", "nodeAffinity", "schedulingGates", "resources"}
+		scheduling := []string{"metadata", "nodeSelector", "tolerations", "nodeAffinity", "schedulingGates"}
+		if u.release.AtLeast(version.MajorMinor(1, 36)) {
+			return append(scheduling, "resources")
+		} else if valueAt(u.live, "status.startTime") == nil {
+			return scheduling
+		}
+	case path == "spec.csi" && valueAt(u.live, "spec.csi.controllerExpandSecretRef") == nil && valueAt(u.live, "spec.csi") != nil:
+		return []string{"controllerExpandSecretRef"}
 	case path == "spec.volumeClaimTemplates":
 		return []string{"status", "apiVersion", "kind"}
 	case path == "spec.containers":

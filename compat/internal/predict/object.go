@@ -1,91 +1,111 @@
 package predict
 
 import (
+	"cmp"
+	"errors"
 	"maps"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/kube/apply"
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/kube/kind"
 	"github.com/glassgate/glassgate/policies"
 )
 
-// mode is how the options would apply a manifest over a live object.
+// mode is how the options would apply a manifest. Live is nil if there is no object, or if it is deleted first.
 func mode(live, manifest *unstructured.Unstructured, options policies.Apply) apply.Mode {
 	switch {
-	case Recreates(options):
-		return apply.Mode{Method: apply.Force}
 	case options.Replace:
 		return apply.Mode{Method: apply.Replace}
 	case options.ServerSide:
-		return apply.Mode{Method: apply.ServerSide, Manager: applier(live, manifest)}
+		return apply.Mode{Method: apply.ServerSide, Manager: Manager(live, manifest, options)}
+	case live != nil && options.Manager == "" && gitops.HelmRelease(live.GetAnnotations()) != "" && apply.LastApplied(live.Object) == nil:
+		// Helm keeps a record of its own, and removes what the manifest has dropped.
+		return apply.Mode{Method: apply.ServerSide, Manager: Manager(live, manifest, options), Adopts: true}
 	}
 	return apply.Mode{Method: apply.ClientSide}
 }
 
-func applier(live, manifest *unstructured.Unstructured) string {
-	return apply.OwnersOf(live.GetManagedFields()).Applier(manifest.Object)
+// Manager is the field manager of the sync. Unless the options name it, it is the
+// deployment tool that has applied the live object, or else whoever owns most of the manifest.
+func Manager(live, manifest *unstructured.Unstructured, options policies.Apply) string {
+	if options.Manager != "" || live == nil {
+		return cmp.Or(options.Manager, gitops.ArgoCDManager)
+	}
+	owners := apply.OwnersOf(live.GetManagedFields())
+	tools := slices.DeleteFunc(slices.Clone(owners), func(owner apply.Owner) bool {
+		isTool := gitops.IsEngineManager(owner.Manager) || owner.Manager == "kubectl" || owner.Manager == "helm"
+		return !isTool || owner.Operation != metav1.ManagedFieldsOperationApply
+	})
+	return cmp.Or(tools.Applier(manifest.Object), tools.Largest(), owners.Applier(manifest.Object), gitops.ArgoCDManager)
 }
 
-// merge gives up the schema where an object does not fit it, as when the cluster
-// is newer than the gate, or the sync changes a field's type. If even that
-// fails, all that is known is the manifest.
-func merge(k *kind.Kind, live, manifest *unstructured.Unstructured, how apply.Mode) map[string]any {
-	for _, k := range []*kind.Kind{k, kind.Of(schema.GroupVersionKind{})} {
-		if merged, err := apply.Merge(k, live.Object, manifest.Object, how); err == nil {
-			return merged
-		}
+// Merge returns what applying a manifest would give, before it is pruned. Live may be nil.
+//
+// Where an object does not fit the schema, as when the sync changes a field's type, it
+// gives the schema up. If even that fails, all that is known is the manifest. A
+// server-side apply would be refused then, and misfit says why.
+func Merge(k *kind.Kind, live, manifest *unstructured.Unstructured, options policies.Apply) (merged map[string]any, misfit *apply.Misfit) {
+	var before map[string]any
+	if Recreates(options) {
+		live = nil
+	} else if live != nil {
+		before = live.Object
 	}
-	return manifest.DeepCopy().Object
+	how := mode(live, manifest, options)
+	merged, err := apply.Merge(k, before, manifest.Object, how)
+	if err == nil {
+		return merged, nil
+	}
+	if IsServerSide(options) {
+		misfit, _ = errors.AsType[*apply.Misfit](err)
+	}
+	if merged, err = apply.Merge(kind.Of(schema.GroupVersionKind{}), before, manifest.Object, how); err != nil {
+		merged = manifest.DeepCopy().Object
+	}
+	return merged, misfit
 }
 
 // Changes lists how the update that applies a manifest would change a live
-// object of a built-in kind. It takes a recreation for a replacement.
-func Changes(live, manifest *unstructured.Unstructured, options policies.Apply) (next map[string]any, changes []apply.Difference) {
-	k := kind.Of(manifest.GroupVersionKind())
+// object. It takes a recreation for a replacement.
+func Changes(k *kind.Kind, live, manifest *unstructured.Unstructured, options policies.Apply) (next map[string]any, changes []apply.Difference) {
 	options.Hook, options.Force = false, false
-	next = k.Updated(live.Object, merge(k, live, manifest, mode(live, manifest, options)))
+	merged, _ := Merge(k, live, manifest, options)
+	next = k.Updated(live.Object, merged)
 	return next, apply.Compare(k, next, k.Stored(live.Object))
 }
 
-// Unchanged reports whether applying a manifest leaves a live object's content as it is.
+// Unchanged reports whether applying a manifest leaves the content of a live object of a built-in kind as it is.
 func Unchanged(live, manifest *unstructured.Unstructured, options policies.Apply) bool {
-	_, changes := Changes(live, manifest, options)
+	_, changes := Changes(kind.Of(manifest.GroupVersionKind()), live, manifest, options)
 	return !slices.ContainsFunc(changes, func(change apply.Difference) bool { return change.At[0].Key != "metadata" })
 }
 
-// Content returns what a CRD or a custom resource will hold once its manifest is
-// applied, before it is pruned. Live may be nil. Metadata and status are the manifest's own.
-func Content(k *kind.Kind, live, manifest *unstructured.Unstructured, options policies.Apply) map[string]any {
+// Content is Merge for a CRD or a custom resource, with the manifest's own metadata and status.
+func Content(k *kind.Kind, live, manifest *unstructured.Unstructured, options policies.Apply) (map[string]any, *apply.Misfit) {
+	merged, misfit := Merge(k, live, manifest, options)
 	own := manifest.DeepCopy().Object
-	if live == nil {
-		return own
-	}
-	how := mode(live, manifest, options)
-	// Without the annotation it was deployed by a tool with a record of its own,
-	// such as Helm, which removes what the manifest has dropped.
-	if how.Method == apply.ClientSide && apply.LastApplied(live.Object) == nil {
-		how = apply.Mode{Method: apply.ServerSide, Manager: applier(live, manifest), Adopts: true}
-	}
-	merged := merge(k, live, manifest, how)
 	maps.DeleteFunc(merged, func(name string, _ any) bool { return isOwn(name) })
 	maps.DeleteFunc(own, func(name string, _ any) bool { return !isOwn(name) })
+	field.DropNulls(own)
 	maps.Copy(merged, own)
-	return merged
+	return merged, misfit
 }
 
 func isOwn(name string) bool { return name == "metadata" || name == "status" }
 
 // Intended is the part of Content that somebody asks for: the manifest, and the
 // fields of other managers. It leaves out the rest, such as old defaults.
-func Intended(content map[string]any, live, manifest *unstructured.Unstructured) map[string]any {
-	ours := applier(live, manifest)
+func Intended(content map[string]any, live, manifest *unstructured.Unstructured, options policies.Apply) map[string]any {
+	ours := Manager(live, manifest, options)
 	theirs := slices.DeleteFunc(apply.OwnersOf(live.GetManagedFields()), func(owner apply.Owner) bool {
-		return owner.Manager == ours || owner.Manager == "argocd-controller" || owner.Manager == "kubectl-client-side-apply"
+		return owner.Manager == ours || owner.Manager == gitops.ArgoCDManager || owner.Manager == "kubectl-client-side-apply"
 	})
 	intended := manifest.DeepCopy().Object
 	var add func(path field.Path, from map[string]any)

@@ -18,10 +18,11 @@ import (
 
 // result is what becomes of one object.
 type result struct {
-	counted, unconverted bool
+	counted, unconverted, hidden bool
 	// later is the version at which it must be read again.
 	later                                           string
 	lost, invalid, alreadyInvalid, status, managers []trait
+	unmergeable, releases, applications             []trait
 }
 
 // examine judges an object that was listed at a version.
@@ -37,6 +38,15 @@ func (s *survey) examine(ctx context.Context, o *object, listed string) (r resul
 	own := o.ownVersion()
 	if !s.Live.Serves(own) {
 		own = s.base
+	}
+	if r.counted && s.unserves {
+		r.releases, r.applications = s.deployers(o, own, applied)
+	}
+	if s.losesWebhook() {
+		if applied {
+			own = manifest.Object.GroupVersionKind().Version
+		}
+		return s.examineUnconverted(ctx, o, listed, own, r)
 	}
 	target := own
 	if applied {
@@ -109,8 +119,8 @@ func (j *judge) run(ctx context.Context) error {
 	}
 	if j.manifest != nil {
 		live := &unstructured.Unstructured{Object: j.object.whole()}
-		merged := predict.Content(j.kinds[j.target], live, j.manifest.Object, j.manifest.Apply)
-		owned := predict.Intended(merged, live, j.manifest.Object)
+		merged, _ := predict.Content(j.kinds[j.target], live, j.manifest.Object, j.manifest.Apply)
+		owned := predict.Intended(merged, live, j.manifest.Object, j.manifest.Apply)
 		if status, ok := content["status"]; ok {
 			owned["status"], merged["status"] = status, status
 		}
@@ -126,7 +136,11 @@ func (j *judge) run(ctx context.Context) error {
 	if source, err := j.Next.Schema(j.read); err == nil && j.read != j.target {
 		source.Default(content)
 	}
-	return j.validate(ctx, content, j.read != j.target)
+	if err := j.validate(ctx, content, j.read != j.target); err != nil {
+		return err
+	}
+	j.checkMerge()
+	return nil
 }
 
 // prune passes content through the new schemas of versions, and records the losses.

@@ -4,6 +4,7 @@
 package survey
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/glassgate/glassgate/internal/kube/crd"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/kube/kind"
 	"github.com/glassgate/glassgate/policies"
 )
@@ -27,6 +29,8 @@ const (
 	// maxWorkers keeps up with one list, and bounds memory on a large machine.
 	maxWorkers = 4
 )
+
+var hiddenValue = []byte(field.Redacted)
 
 // Lister streams the objects of a resource as JSON.
 type Lister interface {
@@ -45,6 +49,8 @@ type Upgrade struct {
 	Live, Next *crd.Definition
 	Applied    map[string]Manifest
 	Pruned     map[string]bool
+	// Redacted is set if the objects may have values that are hidden.
+	Redacted bool
 	// Progress, if set, is told how many objects have been read.
 	Progress func(count int)
 }
@@ -65,6 +71,10 @@ type survey struct {
 	hidden map[string]bool
 	// kinds has the new CRD at each version that a manifest names.
 	kinds map[string]*kind.Kind
+	// strictLive and strictNext have each version as server-side apply reads it.
+	strictLive, strictNext map[string]*kind.Kind
+	// mergesAnew is set if a list or a map gets another type, and unserves if a served version goes.
+	mergesAnew, unserves bool
 
 	mu     sync.Mutex
 	totals totals
@@ -80,12 +90,27 @@ func Run(ctx context.Context, lister Lister, upgrade Upgrade) (policies.Objects,
 			s.hidden[version] = slices.ContainsFunc(changes, func(c crd.Change) bool { return c.Type == crd.Removed && !crd.InStatus(c.Field) })
 		}
 	}
+	s.strictLive, s.strictNext = kind.Strict(s.Live), kind.Strict(s.Next)
+	for _, version := range s.Live.Served() {
+		if !s.Next.Serves(version) {
+			s.unserves = true
+		} else if slices.ContainsFunc(crd.Diff(s.Live.Version(version), s.Next.Version(version)), func(c crd.Change) bool { return c.Type == crd.ListType }) {
+			s.mergesAnew = true
+		}
+	}
 	s.kinds = map[string]*kind.Kind{}
 	for _, manifest := range s.Applied {
 		gvk := manifest.Object.GroupVersionKind()
 		s.kinds[gvk.Version] = kind.Of(gvk)
 		if compiled, err := s.Next.Schema(gvk.Version); err == nil {
 			s.kinds[gvk.Version] = kind.FromSchema(gvk, compiled)
+		}
+	}
+	if s.losesWebhook() {
+		for _, version := range s.Live.Status.StoredVersions {
+			if s.Live.Serves(version) && s.Next.Version(version) != nil && version != s.base {
+				s.later[version] = true
+			}
 		}
 	}
 	err := s.list(ctx, lister, s.base)
@@ -140,6 +165,9 @@ func (s *survey) work(ctx context.Context, version string, batches <-chan [][]by
 				return fmt.Errorf("reading an object of %s: %w", s.Live.Name, err)
 			}
 			result, err := s.examine(ctx, object, version)
+			if s.Redacted && bytes.Contains(raw, hiddenValue) {
+				result.hidden, result.invalid, result.alreadyInvalid, result.unmergeable = result.counted, nil, nil, nil
+			}
 			// A rule that was interrupted reports a fault that is not there.
 			if err == nil {
 				err = ctx.Err()

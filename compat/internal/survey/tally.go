@@ -13,10 +13,11 @@ const (
 )
 
 // trait is something that objects can have in common.
-type trait struct{ version, field, message, manager string }
+type trait struct{ version, field, message, manager, deployer string }
 
 func (t trait) compare(g policies.Group) int {
-	return cmp.Or(cmp.Compare(t.version, g.Version), cmp.Compare(t.field, g.Field), cmp.Compare(t.message, g.Message), cmp.Compare(t.manager, g.Manager))
+	return cmp.Or(cmp.Compare(t.version, g.Version), cmp.Compare(t.field, g.Field), cmp.Compare(t.message, g.Message),
+		cmp.Compare(t.manager, g.Manager), cmp.Compare(t.deployer, g.Deployer))
 }
 
 // tally keeps the groups and names that sort first, so that what it holds does
@@ -31,7 +32,7 @@ func (groups *tally) add(name string, traits []trait) {
 			continue
 		}
 		if seen[t] = true; !found {
-			*groups = insert(*groups, at, policies.Group{Version: t.version, Field: t.field, Message: t.message, Manager: t.manager}, maxGroups)
+			*groups = insert(*groups, at, policies.Group{Version: t.version, Field: t.field, Message: t.message, Manager: t.manager, Deployer: t.deployer}, maxGroups)
 		}
 		group := &(*groups)[at]
 		group.Count++
@@ -46,8 +47,9 @@ func insert[S ~[]E, E any](s S, at int, value E, limit int) S {
 }
 
 type totals struct {
-	count, unconverted                              int
+	count, unconverted, hidden                      int
 	lost, invalid, alreadyInvalid, status, managers tally
+	unmergeable, releases, applications             tally
 }
 
 func (t *totals) add(name string, r result) {
@@ -57,16 +59,23 @@ func (t *totals) add(name string, r result) {
 	if r.unconverted {
 		t.unconverted++
 	}
+	if r.hidden {
+		t.hidden++
+	}
 	t.lost.add(name, r.lost)
 	t.invalid.add(name, r.invalid)
 	t.alreadyInvalid.add(name, r.alreadyInvalid)
 	t.status.add(name, r.status)
 	t.managers.add(name, r.managers)
+	t.unmergeable.add(name, r.unmergeable)
+	t.releases.add(name, r.releases)
+	t.applications.add(name, r.applications)
 }
 
 func (t *totals) objects() policies.Objects {
 	return policies.Objects{
-		Count: t.count, Unconverted: t.unconverted,
+		Count: t.count, Unconverted: t.unconverted, Hidden: t.hidden,
 		Lost: t.lost, Invalid: t.invalid, AlreadyInvalid: t.alreadyInvalid, Status: t.status, Managers: t.managers,
+		Unmergeable: t.unmergeable, Releases: t.releases, Applications: t.applications,
 	}
 }

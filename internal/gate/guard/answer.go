@@ -17,6 +17,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/compat"
+	"github.com/glassgate/glassgate/internal/admission/gatetrial"
 	"github.com/glassgate/glassgate/internal/gate/report"
 	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/policies"
@@ -82,6 +83,9 @@ func (o *outcome) decide(failClosed bool) decision {
 }
 
 func (g *guard) answer(ctx context.Context, c *change) admissionv1.AdmissionResponse {
+	if c.dryRun && c.next != nil && c.next.Annotations[gatetrial.Annotation] != "" {
+		return admissionv1.AdmissionResponse{UID: c.uid, Allowed: true}
+	}
 	o := g.examine(ctx, c)
 	decision := o.decide(g.FailClosed && g.Mode == v1alpha1.ModeEnforce)
 	if decision == overridden && !c.dryRun {

@@ -18,6 +18,7 @@ type junitSuite struct {
 	Errors   int         `xml:"errors,attr"`
 	Skipped  int         `xml:"skipped,attr"`
 	Cases    []junitCase `xml:"testcase"`
+	Output   string      `xml:"system-out,omitempty"`
 }
 
 type junitCase struct {
@@ -43,7 +44,7 @@ func outcome(text string) *junitOutcome {
 // writeJUnit has a case for each rule and object, because CI systems hide cases
 // that share a name. Only a block fails.
 func writeJUnit(w io.Writer, report *compat.Report, rules []policies.Rule) error {
-	suite := junitSuite{Name: "glassgate"}
+	suite := junitSuite{Name: "glassgate", Output: strings.Join(report.Notes, "\n")}
 	for _, group := range groupBy(report.Findings, func(f policies.Finding) [2]string { return [2]string{f.Rule, f.Object} }) {
 		gravest := group[0]
 		var texts []string

@@ -18,7 +18,7 @@ import (
 // Format is the value of an -o flag. Its zero value is text.
 type Format string
 
-var formats = []string{"text", "json", "sarif", "junit"}
+var formats = []string{"text", "json", "sarif", "junit", "markdown"}
 
 // String implements pflag.Value.
 func (f *Format) String() string {
@@ -51,6 +51,9 @@ func Write(w io.Writer, format Format, report *compat.Report, rules []policies.R
 		return writeJSON(w, sarif(report, rules))
 	case "junit":
 		return writeJUnit(w, report, rules)
+	case "markdown":
+		_, err := io.WriteString(w, asMarkdown(report))
+		return err
 	}
 	_, err := io.WriteString(w, asText(report, IsTerminal(w) && os.Getenv("NO_COLOR") == ""))
 	return err

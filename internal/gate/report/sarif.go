@@ -1,7 +1,11 @@
 package report
 
 import (
+	"cmp"
+	"fmt"
 	"net/url"
+	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -14,7 +18,11 @@ type object = map[string]any
 
 var levels = map[policies.Severity]string{policies.Block: "error", policies.Warn: "warning", policies.Info: "note"}
 
-// sarif builds a SARIF 2.1.0 log.
+// maxResults is the most that GitHub's code scanning takes in one run.
+const maxResults = 25_000
+
+// sarif builds a SARIF 2.1.0 log. Code scanning would show a waived finding as an
+// open alert, whatever its suppression, so that is a notification here.
 func sarif(report *compat.Report, rules []policies.Rule) object {
 	described, results := []object{}, []object{}
 	for _, rule := range withFound(rules, report) {
@@ -27,12 +35,30 @@ func sarif(report *compat.Report, rules []policies.Rule) object {
 		}
 		described = append(described, descriptor)
 	}
+	notifications := []object{}
+	notify := func(level, text string) {
+		notifications = append(notifications, object{"level": level, "message": object{"text": text}})
+	}
+	if report.Error != "" {
+		notify("error", report.Error)
+	}
+	for _, note := range report.Notes {
+		notify("note", note)
+	}
 	for _, f := range report.Findings {
-		results = append(results, sarifResult(f))
+		if f.Waived != "" {
+			notify("note", f.Rule+" "+f.Object+": "+details(f))
+		} else {
+			results = append(results, sarifResult(f))
+		}
+	}
+	if len(results) > maxResults {
+		notify("warning", fmt.Sprintf("%d findings were left out. -o json has them all.", len(results)-maxResults))
+		results = results[:maxResults]
 	}
 	invocation := object{"executionSuccessful": report.Verdict != compat.Error}
-	if report.Error != "" {
-		invocation["toolExecutionNotifications"] = []object{{"level": "error", "message": object{"text": report.Error}}}
+	if len(notifications) > 0 {
+		invocation["toolExecutionNotifications"] = notifications
 	}
 	return object{
 		"$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -52,20 +78,28 @@ func sarifResult(f policies.Finding) object {
 		result["message"] = object{"text": f.Object + ": " + details(f)}
 		location["logicalLocations"] = []object{{"fullyQualifiedName": f.Object, "kind": "resource"}}
 	}
-	if f.File != "" {
-		uri := url.URL{Path: filepath.ToSlash(filepath.Clean(f.File))}
-		if filepath.IsAbs(f.File) {
-			uri.Scheme = "file"
-		}
-		location["physicalLocation"] = object{"artifactLocation": object{"uri": uri.String()}, "region": object{"startLine": max(f.Line, 1)}}
-	}
-	if len(location) > 0 {
-		result["locations"] = []object{location}
-	}
-	if f.Waived != "" {
-		result["suppressions"] = []object{{"kind": "external", "justification": f.Waived}}
-	}
+	location["physicalLocation"] = object{"artifactLocation": object{"uri": uriOf(f)}, "region": object{"startLine": max(f.Line, 1)}}
+	result["locations"] = []object{location}
 	return result
+}
+
+// uriOf is never empty, because code scanning refuses a whole log for one result with
+// no file. A finding that has none goes by its object's name. A file is relative where it can be.
+func uriOf(f policies.Finding) string {
+	if f.File == "" {
+		return (&url.URL{Path: path.Join("glassgate", path.Clean("/"+cmp.Or(f.Object, f.Rule)))}).String()
+	}
+	file := filepath.Clean(f.File)
+	if here, err := os.Getwd(); err == nil {
+		if relative, err := filepath.Rel(here, file); err == nil && filepath.IsLocal(relative) {
+			file = relative
+		}
+	}
+	uri := url.URL{Path: filepath.ToSlash(file)}
+	if filepath.IsAbs(file) {
+		uri.Scheme = "file"
+	}
+	return uri.String()
 }
 
 // withFound adds the rules that have findings and were not described.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,17 +23,29 @@ type page struct {
 
 func asText(report *compat.Report, colour bool) string {
 	p := &page{colour: colour}
-	for _, ofRule := range groupBy(report.Findings, func(f policies.Finding) [2]string { return [2]string{string(f.Severity), f.Rule} }) {
-		groups := groupBy(ofRule, details)
-		for _, group := range groups[:min(len(groups), maxShown)] {
-			p.group(group)
-		}
-		if len(groups) > maxShown {
-			p.rest(slices.Concat(groups[maxShown:]...))
-		}
+	for _, ofRule := range byRule(report.Findings) {
+		p.rule(ofRule)
+	}
+	for _, note := range report.Notes {
+		fmt.Fprintln(p, text.Line(note))
 	}
 	p.summary(report)
 	return p.String()
+}
+
+func byRule(findings []policies.Finding) [][]policies.Finding {
+	return groupBy(findings, func(f policies.Finding) [2]string { return [2]string{string(f.Severity), f.Rule} })
+}
+
+// rule writes the findings of one rule and severity.
+func (p *page) rule(findings []policies.Finding) {
+	groups := groupBy(findings, details)
+	for _, group := range groups[:min(len(groups), maxShown)] {
+		p.group(group)
+	}
+	if len(groups) > maxShown {
+		p.rest(slices.Concat(groups[maxShown:]...))
+	}
 }
 
 // groupBy keeps the order in which keys first appear.
@@ -102,7 +115,8 @@ func where(f policies.Finding) string {
 	return text.Line(fmt.Sprintf("%s (%s:%d)", f.Object, f.File, f.Line))
 }
 
-func (p *page) summary(report *compat.Report) {
+// tally counts findings, as in "1 block, 2 warn".
+func tally(report *compat.Report) string {
 	counts := map[string]int{}
 	for _, f := range report.Findings {
 		if f.Waived != "" {
@@ -117,16 +131,16 @@ func (p *page) summary(report *compat.Report) {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[kind], kind))
 		}
 	}
-	tally := "no findings"
-	if len(parts) > 0 {
-		tally = strings.Join(parts, ", ")
-	}
+	return cmp.Or(strings.Join(parts, ", "), "no findings")
+}
+
+func (p *page) summary(report *compat.Report) {
 	switch {
 	case report.Verdict == compat.Pass:
-		fmt.Fprintf(p, "%s: %s.\n", p.paint("1;32", "Passed"), tally)
+		fmt.Fprintf(p, "%s: %s.\n", p.paint("1;32", "Passed"), tally(report))
 	case report.Verdict == compat.Block:
-		fmt.Fprintf(p, "%s: %s.\n", p.paint(colours[policies.Block], "Blocked"), tally)
-	case len(parts) > 0:
-		fmt.Fprintf(p, "%s: %s so far.\n", p.paint(colours[policies.Block], "Not finished"), tally)
+		fmt.Fprintf(p, "%s: %s.\n", p.paint(colours[policies.Block], "Blocked"), tally(report))
+	case len(report.Findings) > 0:
+		fmt.Fprintf(p, "%s: %s so far.\n", p.paint(colours[policies.Block], "Not finished"), tally(report))
 	}
 }

@@ -49,6 +49,7 @@ func NewPlan(sync *gitops.Sync) *Plan {
 			Force:            sync.Force,
 			SkipValidation:   slices.Contains(sync.Options, "Validate=false"),
 			AllowMissingKind: slices.Contains(sync.Options, "SkipDryRunOnMissingResource=true"),
+			Manager:          sync.Manager,
 		},
 		Sync: policies.Sync{
 			Application: sync.Ref.String(),
@@ -57,6 +58,7 @@ func NewPlan(sync *gitops.Sync) *Plan {
 			Namespace:   sync.Namespace,
 			Revisions:   sync.Revisions,
 			Local:       sync.Local,
+			Edited:      sync.Edited,
 			Automated:   sync.Automated,
 			StartedBy:   sync.StartedBy,
 			SelfHeal:    sync.SelfHeal,
@@ -71,7 +73,7 @@ func NewPlan(sync *gitops.Sync) *Plan {
 	plan.Manifests = slices.DeleteFunc(slices.Clone(sync.Rendered), func(manifest *unstructured.Unstructured) bool {
 		return IsGateHook(manifest) || !gitops.IsPartOfSync(manifest) || plan.declared.IsOverridden(manifest)
 	})
-	plan.findPruned(sync.Prune)
+	plan.findPruned(sync)
 	return plan
 }
 
@@ -81,7 +83,7 @@ func IsGateHook(manifest *unstructured.Unstructured) bool {
 		slices.Contains([]string{"Job", "Pod", "ConfigMap"}, manifest.GetKind())
 }
 
-func (p *Plan) findPruned(prune bool) {
+func (p *Plan) findPruned(sync *gitops.Sync) {
 	for i := range p.live {
 		live := &p.live[i]
 		object := v1alpha1.ObjectReference{APIGroup: live.GroupVersionKind().Group, Kind: live.Kind, Namespace: live.Namespace, Name: live.Name}
@@ -92,12 +94,12 @@ func (p *Plan) findPruned(prune bool) {
 			continue
 		}
 		p.Sync.LiveObjects++
-		options := gitops.SyncOptions(live)
-		if declared || !prune || slices.Contains(options, "Prune=false") {
+		option := gitops.PruneOption(live, sync.Options)
+		if declared || !sync.Prune || option == "false" {
 			continue
 		}
 		p.Pruned = append(p.Pruned, ref)
-		if slices.Contains(options, "Prune=confirm") {
+		if option == "confirm" {
 			p.Sync.PrunedOnConfirmation = append(p.Sync.PrunedOnConfirmation, ref)
 		}
 	}

@@ -59,25 +59,36 @@ func ids(references []policies.Reference) string {
 	return strings.Join(all, " ")
 }
 
+func TestAnObjectsOwnPruneOptionWinsOverTheApplications(t *testing.T) {
+	live := "[" + tracked("a", "") + "," + tracked("b", "argocd.argoproj.io/sync-options: Prune=true") + "]"
+	for option, want := range map[string]string{"Prune=false": "ConfigMap/shop/b;", "Prune=confirm": "ConfigMap/shop/a ConfigMap/shop/b;ConfigMap/shop/a"} {
+		plan := NewPlan(&gitops.Sync{Application: shop, Prune: true, Options: []string{option}, Live: decode[[]metav1.PartialObjectMetadata](t, live)})
+		if got := ids(plan.Pruned) + ";" + ids(plan.Sync.PrunedOnConfirmation); got != want {
+			t.Errorf("%s: got %s", option, got)
+		}
+	}
+}
+
 func TestWhatIsPruned(t *testing.T) {
 	const namespace = `{apiVersion: v1, kind: Namespace, metadata: {name: a, annotations: {argocd.argoproj.io/tracking-id: "shop:/Namespace:shop/a"}}}`
 	for name, test := range map[string]struct {
 		rendered, live, pruned string
 	}{
-		"gone from the render":          {"", tracked("a", ""), "ConfigMap/shop/a"},
-		"in the destination by default": {configMap("a", ""), tracked("a", ""), ""},
-		"moved to another namespace":    {configMap("a", "namespace: pay"), tracked("a", ""), "ConfigMap/shop/a"},
-		"skipped, but declared":         {configMap("a", "annotations: {argocd.argoproj.io/hook: Skip}"), tracked("a", ""), ""},
-		"protected":                     {"", tracked("a", `argocd.argoproj.io/sync-options: "Replace=true, Prune=false"`), ""},
-		"already being deleted":         {"", configMap("orphan", `namespace: shop, deletionTimestamp: "2026-01-01T00:00:00Z"`), ""},
-		"tracked by a label":            {"", configMap("a", "namespace: shop, labels: {app.kubernetes.io/instance: shop}"), "ConfigMap/shop/a"},
-		"tracked as only Argo CD knows": {"", configMap("orphan", "namespace: shop"), "ConfigMap/shop/orphan"},
-		"back in an older revision":     {configMap("orphan", ""), configMap("orphan", "namespace: shop"), ""},
-		"not tracked":                   {"", configMap("a", "namespace: shop"), ""},
-		"another Application's":         {"", strings.Replace(tracked("a", ""), `"shop:`, `"pay:`, 1), ""},
-		"with a parent's annotation":    {"", strings.Replace(tracked("a", ""), "shop/a", "shop/parent", 1), ""},
-		"cluster-scoped and gone":       {"", namespace, "Namespace/a"},
-		"cluster-scoped and declared":   {"{apiVersion: v1, kind: Namespace, metadata: {name: a, namespace: stray}}", namespace, ""},
+		"gone from the render":           {"", tracked("a", ""), "ConfigMap/shop/a"},
+		"in the destination by default":  {configMap("a", ""), tracked("a", ""), ""},
+		"moved to another namespace":     {configMap("a", "namespace: pay"), tracked("a", ""), "ConfigMap/shop/a"},
+		"skipped, but declared":          {configMap("a", "annotations: {argocd.argoproj.io/hook: Skip}"), tracked("a", ""), ""},
+		"protected":                      {"", tracked("a", `argocd.argoproj.io/sync-options: "Replace=true, Prune=false"`), ""},
+		"already being deleted":          {"", configMap("orphan", `namespace: shop, deletionTimestamp: "2026-01-01T00:00:00Z"`), ""},
+		"tracked by a label":             {"", configMap("a", "namespace: shop, labels: {app.kubernetes.io/instance: shop}"), "ConfigMap/shop/a"},
+		"tracked by Argo CD's own label": {"", configMap("a", "namespace: shop, labels: {argocd.argoproj.io/instance: shop, app.kubernetes.io/instance: x}"), "ConfigMap/shop/a"},
+		"tracked as only Argo CD knows":  {"", configMap("orphan", "namespace: shop"), "ConfigMap/shop/orphan"},
+		"back in an older revision":      {configMap("orphan", ""), configMap("orphan", "namespace: shop"), ""},
+		"not tracked":                    {"", configMap("a", "namespace: shop"), ""},
+		"another Application's":          {"", strings.Replace(tracked("a", ""), `"shop:`, `"pay:`, 1), ""},
+		"with a parent's annotation":     {"", strings.Replace(tracked("a", ""), "shop/a", "shop/parent", 1), ""},
+		"cluster-scoped and gone":        {"", namespace, "Namespace/a"},
+		"cluster-scoped and declared":    {"{apiVersion: v1, kind: Namespace, metadata: {name: a, namespace: stray}}", namespace, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := ids(planOf(t, true, []string{test.rendered}, []string{test.live}).Pruned); got != test.pruned {

@@ -45,7 +45,7 @@ type Spec struct {
 	// IgnoreDifferences are the fields that Git leaves to others.
 	IgnoreDifferences []gitops.IgnoreRule `json:"ignoreDifferences,omitempty"`
 	// SourceHydrator, if set, takes the place of the sources.
-	SourceHydrator map[string]any `json:"sourceHydrator,omitempty"`
+	SourceHydrator *Hydrator `json:"sourceHydrator,omitempty"`
 }
 
 // Sourced holds one source or several.
@@ -177,7 +177,8 @@ type Status struct {
 	SourceType     string          `json:"sourceType,omitempty"`
 	SourceTypes    []string        `json:"sourceTypes,omitempty"`
 	// History has the full syncs that succeeded, oldest first.
-	History []PastSync `json:"history,omitempty"`
+	History        []PastSync     `json:"history,omitempty"`
+	SourceHydrator HydratorStatus `json:"sourceHydrator,omitzero"`
 	// ControllerNamespace is Argo CD's own namespace.
 	ControllerNamespace string `json:"controllerNamespace,omitempty"`
 }
@@ -209,6 +210,7 @@ type OperationState struct {
 	Operation  Operation    `json:"operation"`
 	Phase      string       `json:"phase"`
 	Message    string       `json:"message,omitempty"`
+	RetryCount int          `json:"retryCount,omitempty"`
 	StartedAt  metav1.Time  `json:"startedAt"`
 	FinishedAt *metav1.Time `json:"finishedAt,omitempty"`
 	SyncResult *SyncResult  `json:"syncResult,omitempty"`

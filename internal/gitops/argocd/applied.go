@@ -47,7 +47,10 @@ func (a *Application) revisionsApplied(object v1alpha1.ObjectReference, before t
 			return nil
 		}
 	}
-	if last == nil || a.Spec.SourceHydrator != nil || !a.hasSources(last.Sourced) || !last.pinsEach(last.Sourced) {
+	if last == nil || !a.hasSources(last.Sourced) || !last.pinsEach(last.Sourced) {
+		return nil
+	}
+	if _, err := a.toRender(last.AllRevisions()); err != nil {
 		return nil
 	}
 	return last.AllRevisions()
@@ -78,6 +81,9 @@ func (a *Application) syncsOf(object v1alpha1.ObjectReference) []PastSync {
 // hasSources tells whether the Application still has the sources of a sync,
 // whatever revisions they now track. Argo CD renders only the current ones.
 func (a *Application) hasSources(synced Sourced) bool {
+	if hydrator := a.Spec.SourceHydrator; hydrator != nil {
+		return len(synced.AllSources()) == 1 && synced.AllSources()[0].Path == hydrator.SyncSource.Path
+	}
 	return slices.EqualFunc(a.Spec.AllSources(), synced.AllSources(), func(now, then Source) bool {
 		now.TargetRevision, then.TargetRevision = "", ""
 		return reflect.DeepEqual(now, then)

@@ -56,7 +56,7 @@ func TestRevisionsApplied(t *testing.T) {
 		"it was a dry run":       {[]edit{failedSync, func(a *Application) { a.Status.OperationState.Operation.Sync.DryRun = true }}, 30, "b"},
 		"it was local":           {[]edit{failedSync, func(a *Application) { a.Status.OperationState.Operation.Sync.Manifests = []string{"{}"} }}, 30, ""},
 		"the source has changed": {[]edit{func(a *Application) { a.Spec.Source.Path = "other" }}, 30, ""},
-		"it is hydrated":         {[]edit{func(a *Application) { a.Spec.SourceHydrator = map[string]any{} }}, 30, ""},
+		"it is hydrated":         {[]edit{func(a *Application) { a.Spec.SourceHydrator = &Hydrator{} }}, 30, ""},
 	} {
 		application := syncedTwice()
 		for _, edit := range test.edits {

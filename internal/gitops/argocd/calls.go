@@ -45,11 +45,23 @@ func (c *Client) List(ctx context.Context) ([]Application, error) {
 // for each source, or with none at those that it tracks. Hooks are included,
 // Secret values are masked, and namespaces are not filled in.
 func (c *Client) Manifests(ctx context.Context, application *Application, revisions []string) ([]*unstructured.Unstructured, error) {
+	revisions, err := application.toRender(revisions)
+	if err != nil {
+		return nil, fmt.Errorf("rendering the Application %s: %w", application.Reference(), err)
+	}
+	return c.render(ctx, application, revisions, false)
+}
+
+// render takes the revisions of the rendered sources. If fresh, Argo CD asks Git where each branch is now.
+func (c *Client) render(ctx context.Context, application *Application, revisions []string, fresh bool) ([]*unstructured.Unstructured, error) {
 	ref := application.Reference()
-	if sources := len(application.Spec.AllSources()); len(revisions) > 0 && len(revisions) != sources {
+	if sources := len(application.rendered()); len(revisions) > 0 && len(revisions) != sources {
 		return nil, fmt.Errorf("rendering the Application %s: it has %d sources, but there are %d revisions", ref, sources, len(revisions))
 	}
 	query := inNamespace(ref)
+	if fresh {
+		query.Set("noCache", "true")
+	}
 	for i, revision := range revisions {
 		// With a list of sources, even of one, Argo CD ignores `revision` without a word.
 		if len(application.Spec.Sources) == 0 {
@@ -72,6 +84,13 @@ func (c *Client) Manifests(ctx context.Context, application *Application, revisi
 		}
 	}
 	return objects, nil
+}
+
+// SeesAll tells whether the token may get the Applications of every project.
+func (c *Client) SeesAll(ctx context.Context) (bool, error) {
+	var reply struct{ Value string }
+	err := c.call(ctx, http.MethodGet, []string{"account", "can-i", "applications", "get", "*", "*"}, nil, nil, &reply)
+	return reply.Value == "yes", err
 }
 
 // Sync starts a sync at the tracked revisions. The token needs `applications, sync`.

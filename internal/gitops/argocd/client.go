@@ -7,8 +7,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,8 +34,10 @@ type Config struct {
 	// Token is an API token. TokenFile, if set, holds it instead, and is read
 	// for each request so that it can be rotated.
 	Token, TokenFile string
-	// CAFile holds certificates to trust beside the system's.
+	// CAFile holds certificates to trust beside the system's. One that the server itself shows is trusted as it is.
 	CAFile string
+	// ServerName is the name to expect in the server's certificate, if that is not the URL's.
+	ServerName string
 }
 
 // Client calls one Argo CD.
@@ -45,6 +45,8 @@ type Client struct {
 	config Config
 	base   *url.URL
 	http   *http.Client
+	// attempts is how often a request is made to an Argo CD that may be restarting.
+	attempts int
 }
 
 // New checks the configuration. It makes no call.
@@ -54,12 +56,10 @@ func New(config Config) (*Client, error) {
 		return nil, errors.New("the address of Argo CD must look like https://argocd-server.argocd.svc, with no credentials in it")
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	if config.CAFile != "" {
-		if transport.TLSClientConfig, err = trusting(config.CAFile); err != nil {
-			return nil, err
-		}
+	if transport.TLSClientConfig, err = trusting(config.CAFile, config.ServerName, base.Hostname()); err != nil {
+		return nil, err
 	}
-	client := &Client{config: config, base: base, http: &http.Client{
+	client := &Client{config: config, base: base, attempts: usualAttempts, http: &http.Client{
 		Transport: transport,
 		Timeout:   requestTimeout,
 		// A redirect means a wrong address or a login page, and is no place to send a token.
@@ -69,21 +69,6 @@ func New(config Config) (*Client, error) {
 		return nil, err
 	}
 	return client, nil
-}
-
-func trusting(caFile string) (*tls.Config, error) {
-	certificates, err := os.ReadFile(caFile)
-	if err != nil {
-		return nil, fmt.Errorf("reading the CA of Argo CD: %w", err)
-	}
-	pool, err := x509.SystemCertPool()
-	if err != nil {
-		pool = x509.NewCertPool()
-	}
-	if !pool.AppendCertsFromPEM(certificates) {
-		return nil, fmt.Errorf("reading the CA of Argo CD: %s holds no PEM certificate", caFile)
-	}
-	return &tls.Config{RootCAs: pool, MinVersion: tls.VersionTLS12}, nil
 }
 
 func (c *Client) token() (string, error) {

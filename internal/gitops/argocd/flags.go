@@ -11,6 +11,9 @@ import (
 // tokenVariable is the one that the argocd command reads too.
 const tokenVariable = "ARGOCD_AUTH_TOKEN"
 
+// serverNameVariable lets a hook take the name from a set-up that may be too old to have one.
+const serverNameVariable = "GLASSGATE_ARGOCD_SERVER_NAME"
+
 // Flags are how a person or a hook tells a command to reach Argo CD.
 type Flags struct{ config Config }
 
@@ -19,12 +22,14 @@ func (f *Flags) Add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.config.URL, "argocd-url", "", "the address of Argo CD's API, such as https://argocd.example.com")
 	flags.StringVar(&f.config.TokenFile, "argocd-token-file", "", "a file with an Argo CD token that may get Applications (default: the token in $"+tokenVariable+")")
 	flags.StringVar(&f.config.CAFile, "argocd-ca-file", "", "a PEM file with the CA of Argo CD's certificate, trusted beside the system's")
+	flags.StringVar(&f.config.ServerName, "argocd-server-name", "", "the name in Argo CD's certificate, if that is not the one in its address (default: $"+serverNameVariable+")")
 }
 
 // Client returns the client that the flags describe.
 func (f *Flags) Client() (*Client, error) {
 	config := f.config
 	config.Token = os.Getenv(tokenVariable)
+	config.ServerName = cmp.Or(config.ServerName, os.Getenv(serverNameVariable))
 	switch {
 	case config.URL == "":
 		return nil, errors.New("give the address of Argo CD with --argocd-url")

@@ -1,8 +1,10 @@
 package argocd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -31,35 +33,41 @@ func waitsFor(application *Application, hook gitops.Hook) error {
 	return nil
 }
 
-// pinned returns the revisions of the running sync, if rendering the
-// Application at those gives what the sync applies. Argo CD renders only the
-// current spec, while a sync keeps the sources that it started with.
-func pinned(application *Application) ([]string, error) {
-	if err := renderable(application); err != nil {
-		return nil, err
+// pinned returns the revisions at which to render the running sync.
+//
+// Argo CD renders only the current spec, while a sync and all its retries keep the
+// sources that it began with. If those were edited, the first attempt is judged by the
+// new ones, and edited is set. A retry is not: an earlier attempt has failed, perhaps on
+// a block, and the edit may be the cure. The old sources must not pass on its strength.
+func pinned(application *Application) (revisions []string, edited bool, err error) {
+	state := application.Status.OperationState
+	result := state.SyncResult
+	switch {
+	case !result.pinsEach(result.Sourced):
+		return nil, false, errors.New("its sync does not name a revision for each source")
+	case application.hasSources(result.Sourced):
+		return result.AllRevisions(), false, nil
+	case state.RetryCount > 0:
+		return nil, false, fmt.Errorf("this is a retry with the sources that it had before an edit. To go on to the new ones now: argocd app terminate-op %s", application.ShortReference())
+	case application.Spec.SourceHydrator != nil:
+		return nil, true, nil
 	}
-	result := application.Status.OperationState.SyncResult
-	if !application.hasSources(result.Sourced) {
-		return nil, errors.New("its sources are not the ones that this sync started with: sync again")
+	for _, now := range application.Spec.AllSources() {
+		revision := cmp.Or(now.TargetRevision, "HEAD")
+		isSame := func(then Source) bool { return then.RepoURL == now.RepoURL && then.Chart == now.Chart }
+		if at := slices.IndexFunc(result.AllSources(), isSame); at >= 0 {
+			revision = result.AllRevisions()[at]
+		}
+		revisions = append(revisions, revision)
 	}
-	if !result.pinsEach(result.Sourced) {
-		return nil, errors.New("its sync does not name a revision for each source")
-	}
-	return result.AllRevisions(), nil
+	return revisions, true, nil
 }
 
-func renderable(application *Application) error {
-	if application.Spec.SourceHydrator != nil {
-		return errors.New("it has a sourceHydrator, and Argo CD's API does not render the hydrated commit")
-	}
-	return nil
-}
-
-// sameSync tells whether two readings of an Application show one attempt at one sync.
+// sameSync tells whether two readings of an Application show one attempt at one sync, of one spec.
 func sameSync(before, after *Application) bool {
 	a, b := before.Status.OperationState, after.Status.OperationState
 	return a.StartedAt.Equal(&b.StartedAt) && slices.Equal(a.SyncResult.AllRevisions(), b.SyncResult.AllRevisions()) &&
-		before.Spec.Destination == after.Spec.Destination && before.hasSources(after.Spec.Sourced)
+		before.Spec.Destination == after.Spec.Destination && reflect.DeepEqual(before.rendered(), after.rendered())
 }
 
 // nextOperation is the sync that Argo CD would start, or that a person would

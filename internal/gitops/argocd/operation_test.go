@@ -70,15 +70,33 @@ func TestOnlyASyncThatWaitsForTheHookCounts(t *testing.T) {
 
 func TestTheRevisionIsThatOfTheResult(t *testing.T) {
 	for _, test := range []struct{ from, to, want string }{
-		{"", "", "[chosen] <nil>"},
-		{"values: a}", "values: b}", "sources are not the ones"},
-		{"path: app", "path: other", "sources are not the ones"},
-		{"spec:", "spec:\n  sources: [{repoURL: git}, {repoURL: other}]", "sources are not the ones"},
+		{"", "", "[chosen] false <nil>"},
+		{"values: a}", "values: b}", "[chosen] true <nil>"},
+		{"path: app", "path: other", "[chosen] true <nil>"},
+		{"spec:", "spec:\n  sources: [{repoURL: git}, {repoURL: other}]", "[chosen HEAD] true <nil>"},
 		{"revision: chosen", "", "does not name a revision"},
-		{"spec:", "spec:\n  sourceHydrator: {drySource: {}}", "sourceHydrator"},
+		{"spec:", "spec:\n  sourceHydrator: {syncSource: {path: app}}", "[chosen] false <nil>"},
 	} {
 		if got := fmt.Sprint(pinned(changed(t, test.from, test.to))); !strings.Contains(got, test.want) {
 			t.Errorf("%+v: got %s", test, got)
+		}
+	}
+}
+
+func TestARetryDoesNotPassOnTheStrengthOfAnEdit(t *testing.T) {
+	application := changed(t, "values: a}", "values: b}")
+	application.Status.OperationState.RetryCount = 1
+	if _, _, err := pinned(application); err == nil || !strings.Contains(err.Error(), "argocd app terminate-op") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAHydratedCommitIsRenderedAtItsDryOne(t *testing.T) {
+	application := &Application{Spec: Spec{SourceHydrator: &Hydrator{}}}
+	application.Status.SourceHydrator = HydratorStatus{Last: Hydration{"dry-1", "wet-1"}, Current: Hydration{"dry-2", "wet-2"}}
+	for hydrated, want := range map[string]string{"wet-1": "[dry-1] <nil>", "wet-2": "[dry-2] <nil>", "merged": "which dry commit gave merged"} {
+		if got := fmt.Sprint(application.toRender([]string{hydrated})); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s", hydrated, got)
 		}
 	}
 }

@@ -5,25 +5,27 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"time"
 )
 
+// The pauses between attempts come to 3.5 s for a person, and to 15.5 s for a hook, whose failure fails a sync.
 const (
-	// attempts is how often a request is made to an Argo CD that may be restarting.
-	attempts   = 4
-	firstPause = 500 * time.Millisecond
+	usualAttempts, hookAttempts = 4, 6
+	firstPause                  = 500 * time.Millisecond
 )
 
-// retry keeps a restart of Argo CD's server from failing a sync.
-func retry[T any](ctx context.Context, request func() (T, error)) (T, error) {
+// retry keeps a restart of one of Argo CD's parts from failing a sync.
+func retry[T any](ctx context.Context, c *Client, request func() (T, error)) (T, error) {
 	for attempt := 1; ; attempt++ {
 		result, err := request()
 		if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-			return result, fmt.Errorf("%w\nGive its CA with --argocd-ca-file. For a hook, that is the value argocd.ca of the setup chart", err)
+			return result, fmt.Errorf("%w\nGive its certificate or CA with --argocd-ca-file, and its name with --argocd-server-name. "+
+				"For a hook, those are the values argocd.ca and argocd.serverName of the setup chart", err)
 		}
-		if attempt == attempts || !transient(err) {
+		if attempt >= c.attempts || !transient(err) {
 			return result, err
 		}
 		if interrupted := pause(ctx, firstPause<<(attempt-1)); interrupted != nil {
@@ -32,12 +34,15 @@ func retry[T any](ctx context.Context, request func() (T, error)) (T, error) {
 	}
 }
 
+// transient counts a 403, which Argo CD gives for any failure to read an Application, and
+// a 500, which it gives for a while after its Redis has restarted.
 func transient(err error) bool {
 	if answer, ok := errors.AsType[*Error](err); ok {
-		return answer.Code == http.StatusTooManyRequests || answer.Code > http.StatusNotImplemented
+		isServers := answer.Code >= http.StatusInternalServerError && answer.Code != http.StatusNotImplemented
+		return answer.Code == http.StatusTooManyRequests || answer.Code == http.StatusForbidden || isServers && !lacksRevision(err)
 	}
 	_, network := errors.AsType[*net.OpError](err)
-	return network
+	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 func pause(ctx context.Context, duration time.Duration) error {

@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -107,7 +108,7 @@ func (a *Application) stepAfter(release gitops.Release) step {
 	if a.Operation != nil {
 		return stepWait
 	}
-	last := a.lastSyncAtHead()
+	last := cmp.Or(a.lastSyncAtHead(), a.givenUp())
 	if last == nil {
 		return stepNone // Argo CD takes up a new commit by itself.
 	}
@@ -120,6 +121,17 @@ func (a *Application) stepAfter(release gitops.Release) step {
 		return stepSyncObject
 	}
 	return stepNone
+}
+
+// givenUp is the latest sync if it failed, and Argo CD says that it will not try again. Under
+// manifest-generate-paths, that holds for a later commit too, if it touches no watched path.
+func (a *Application) givenUp() *OperationState {
+	state := a.Status.OperationState
+	hasError := slices.ContainsFunc(a.Status.Conditions, func(c Condition) bool { return c.Type == "SyncError" })
+	if state == nil || state.SyncResult == nil || !hasError || a.Annotations["argocd.argoproj.io/manifest-generate-paths"] == "" {
+		return nil
+	}
+	return state
 }
 
 // stepWhileHeld is what an automated Application needs for its commits to deploy.

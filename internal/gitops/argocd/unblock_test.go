@@ -35,14 +35,19 @@ func TestOnlyASyncThatTheHoldStoppedIsResumed(t *testing.T) {
 		held bool
 		want step
 	}{
-		"held":                  {func(*Application) {}, true, stepSyncObject},
-		"never held":            {func(*Application) {}, false, stepNone},
-		"synced":                {func(a *Application) { a.Status.Resources = resource("Synced", "") }, true, stepNone},
-		"manual":                {func(a *Application) { a.Spec.SyncPolicy.Automated = nil }, true, stepNone},
-		"another cluster":       {func(a *Application) { a.Spec.Destination.Name = "other" }, true, stepNone},
-		"syncing":               {func(a *Application) { a.Operation = &Operation{} }, true, stepWait},
-		"a commit is waiting":   {func(a *Application) { a.Status.Sync.Revision = "newer" }, true, stepNone},
-		"failed on the hold":    {fail(`admission webhook "hold.glassgate.dev" denied the request: Kept`), true, stepSyncAll},
+		"held":                {func(*Application) {}, true, stepSyncObject},
+		"never held":          {func(*Application) {}, false, stepNone},
+		"synced":              {func(a *Application) { a.Status.Resources = resource("Synced", "") }, true, stepNone},
+		"manual":              {func(a *Application) { a.Spec.SyncPolicy.Automated = nil }, true, stepNone},
+		"another cluster":     {func(a *Application) { a.Spec.Destination.Name = "other" }, true, stepNone},
+		"syncing":             {func(a *Application) { a.Operation = &Operation{} }, true, stepWait},
+		"a commit is waiting": {func(a *Application) { a.Status.Sync.Revision = "newer" }, true, stepNone},
+		"failed on the hold":  {fail(`admission webhook "hold.glassgate.dev" denied the request: Kept`), true, stepSyncAll},
+		"a commit touched no watched path": {func(a *Application) {
+			fail(`admission webhook "hold.glassgate.dev" denied the request: Kept`)(a)
+			a.Annotations = map[string]string{"argocd.argoproj.io/manifest-generate-paths": "."}
+			a.Status.Sync.Revision, a.Status.Conditions = "newer", []Condition{{Type: "SyncError"}}
+		}, true, stepSyncAll},
 		"failed on other cause": {fail(`admission webhook "policy.example.com" denied the request`), true, stepNone},
 	} {
 		t.Run(name, func(t *testing.T) {

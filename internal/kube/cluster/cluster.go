@@ -1,22 +1,16 @@
 // Package cluster reads a cluster for the gate: what it serves, single objects,
-// and long lists. Nothing in it writes.
+// and long lists. It can make dry runs, but nothing in it writes.
 package cluster
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/version"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 )
@@ -30,12 +24,9 @@ var CRDs = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "
 
 // Client reads one cluster.
 type Client struct {
-	// Version is the cluster's Kubernetes release.
-	Version *version.Version
+	API
 
-	rest      rest.Interface
-	resources map[string][]metav1.APIResource // by group, with Group and Version set
-	failed    map[schema.GroupVersion]error
+	rest rest.Interface
 }
 
 // Connect finds out which release the cluster runs, and what it serves.
@@ -64,7 +55,7 @@ func New(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster at %s: %w", config.Host, err)
 	}
-	return &Client{rest: client, resources: map[string][]metav1.APIResource{}}, nil
+	return &Client{rest: client}, nil
 }
 
 // retryThrottled has client-go retry a 429 that, unlike the API server's own,
@@ -78,44 +69,6 @@ func (t retryThrottled) RoundTrip(request *http.Request) (*http.Response, error)
 	}
 	return response, err
 }
-
-func (c *Client) discover(ctx context.Context) error {
-	client := discovery.NewDiscoveryClient(c.rest)
-	info, err := client.ServerVersionWithContext(ctx)
-	if err != nil {
-		return err
-	}
-	if c.Version, err = version.ParseGeneric(info.GitVersion); err != nil {
-		return fmt.Errorf("reading its version: %w", err)
-	}
-	_, lists, err := client.ServerGroupsAndResourcesWithContext(ctx)
-	if partial := new(discovery.ErrGroupDiscoveryFailed); errors.As(err, &partial) {
-		c.failed = partial.Groups
-	} else if err != nil {
-		return err
-	}
-	for _, list := range lists {
-		gv, _ := schema.ParseGroupVersion(list.GroupVersion)
-		for _, resource := range list.APIResources {
-			if len(rest.IsValidPathSegmentName(resource.Name)) == 0 { // not a subresource
-				resource.Group, resource.Version = gv.Group, gv.Version
-				c.resources[gv.Group] = append(c.resources[gv.Group], resource)
-			}
-		}
-	}
-	return nil
-}
-
-// Group lists what the cluster serves in an API group, once for each version.
-func (c *Client) Group(group string) []metav1.APIResource { return c.resources[group] }
-
-// Kind lists the versions at which the cluster serves a kind.
-func (c *Client) Kind(kind schema.GroupKind) []metav1.APIResource {
-	return slices.DeleteFunc(slices.Clone(c.resources[kind.Group]), func(r metav1.APIResource) bool { return r.Kind != kind.Kind })
-}
-
-// Unavailable returns why the kinds of an aggregated API are unknown, or nil.
-func (c *Client) Unavailable(gv schema.GroupVersion) error { return c.failed[gv] }
 
 func at(request *rest.Request, resource schema.GroupVersionResource, namespace string) *rest.Request {
 	if resource.Group == "" {
@@ -140,20 +93,6 @@ func (c *Client) Get(ctx context.Context, resource schema.GroupVersionResource, 
 	raw, _ := result.Raw()
 	object := &unstructured.Unstructured{}
 	return object, object.UnmarshalJSON(raw)
-}
-
-// DryRun asks whether the API server would take a CRD, without storing it. One
-// with a resourceVersion is an update. Only the error tells the outcome.
-func (c *Client) DryRun(ctx context.Context, crd *unstructured.Unstructured) error {
-	body, err := json.Marshal(crd.Object)
-	if err != nil {
-		return err
-	}
-	request := at(c.rest.Post(), CRDs, "")
-	if crd.GetResourceVersion() != "" {
-		request = at(c.rest.Put(), CRDs, "").Name(crd.GetName())
-	}
-	return request.Param("dryRun", metav1.DryRunAll).SetHeader("Content-Type", "application/json").Body(body).Do(ctx).Error()
 }
 
 // explain adds the RBAC rule that a refused request lacks.

@@ -12,6 +12,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
@@ -27,10 +28,19 @@ const (
 // storage. It holds one object at a time, and goes on where it was after
 // throttling, a broken connection or an expired continue token.
 func (c *Client) List(ctx context.Context, resource schema.GroupVersionResource, visit func(object []byte)) error {
+	return c.list(ctx, resource, runtime.ContentTypeJSON, visit)
+}
+
+// ListMetadata is List for the objects' metadata alone.
+func (c *Client) ListMetadata(ctx context.Context, resource schema.GroupVersionResource, visit func(object []byte)) error {
+	return c.list(ctx, resource, "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1", visit)
+}
+
+func (c *Client) list(ctx context.Context, resource schema.GroupVersionResource, accept string, visit func(object []byte)) error {
 	cursor := &cursor{visit: visit}
 	for token, setbacks := "", 0; ; {
 		before := cursor.visited
-		list, err := c.page(ctx, resource, token, pageSize, cursor.offer)
+		list, err := stream(ctx, c.page(resource, token, pageSize).SetHeader("Accept", accept), resource, cursor.offer)
 		if cursor.visited > before {
 			setbacks = 0
 		}
@@ -69,7 +79,7 @@ func (c *Client) Select(ctx context.Context, resource schema.GroupVersionResourc
 
 // Probe reads the first object of a resource, to see whether that can be done.
 func (c *Client) Probe(ctx context.Context, resource schema.GroupVersionResource) error {
-	if _, err := c.page(ctx, resource, "", 1, func([]byte) {}); err != nil {
+	if _, err := stream(ctx, c.page(resource, "", 1), resource, func([]byte) {}); err != nil {
 		return explain(err, "list", resource)
 	}
 	return nil
@@ -79,7 +89,8 @@ func (c *Client) Probe(ctx context.Context, resource schema.GroupVersionResource
 // from the API server's cache, which was filled while the webhook still worked.
 func (c *Client) ProbeConversion(ctx context.Context, resource schema.GroupVersionResource) error {
 	var namespace, name string
-	if _, err := c.page(ctx, resource, "", 1, func(object []byte) { namespace, name, _ = strings.Cut(storageKey(object), "/") }); err != nil {
+	note := func(object []byte) { namespace, name, _ = strings.Cut(storageKey(object), "/") }
+	if _, err := stream(ctx, c.page(resource, "", 1), resource, note); err != nil {
 		return explain(err, "list", resource)
 	}
 	_, err := c.Get(ctx, resource, namespace, name)
@@ -91,12 +102,12 @@ func transient(err error) bool {
 		utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)
 }
 
-func (c *Client) page(ctx context.Context, resource schema.GroupVersionResource, token string, limit int, visit func([]byte)) (metav1.ListMeta, error) {
+func (c *Client) page(resource schema.GroupVersionResource, token string, limit int) *rest.Request {
 	request := at(c.rest.Get(), resource, "").Param("limit", strconv.Itoa(limit))
 	if token != "" {
 		request = request.Param("continue", token)
 	}
-	return stream(ctx, request, resource, visit)
+	return request
 }
 
 func stream(ctx context.Context, request *rest.Request, resource schema.GroupVersionResource, visit func([]byte)) (metav1.ListMeta, error) {

@@ -13,6 +13,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -196,4 +197,19 @@ func Explain(e *field.Error) (path, message string) {
 // InStatus reports whether a path is status or lies below it.
 func InStatus(path string) bool {
 	return path == "status" || strings.HasPrefix(path, "status.") || strings.HasPrefix(path, "status[")
+}
+
+// View returns a copy of an object that is stored at one version, as it is read
+// at another. It holds only where no webhook converts.
+func (d *Definition) View(stored map[string]any, from, to string) map[string]any {
+	object := runtime.DeepCopyJSON(stored)
+	if source, err := d.Schema(from); err == nil {
+		source.Prune(object)
+		source.Default(object)
+	}
+	if target, err := d.Schema(to); err == nil && from != to {
+		target.Prune(object)
+	}
+	object["apiVersion"] = d.Resource(to).GroupVersion().String()
+	return object
 }

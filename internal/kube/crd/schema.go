@@ -24,6 +24,8 @@ import (
 	"k8s.io/apiserver/pkg/cel/environment"
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 	"k8s.io/kube-openapi/pkg/validation/validate"
+
+	fields "github.com/glassgate/glassgate/internal/kube/field"
 )
 
 // Schema is one version of a CRD, compiled.
@@ -113,7 +115,7 @@ func (s *Schema) PruneValues(object map[string]any) []string {
 		return s.Prune(object)
 	}
 	values := runtime.DeepCopyJSON(object)
-	dropNulls(values)
+	fields.DropNulls(values)
 	s.Prune(object)
 	return s.Prune(values)
 }
@@ -130,21 +132,6 @@ func hasNull(value any) bool {
 		return slices.ContainsFunc(value, hasNull)
 	}
 	return value == nil
-}
-
-func dropNulls(value any) {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, below := range value {
-			if dropNulls(below); below == nil {
-				delete(value, key)
-			}
-		}
-	case []any:
-		for _, item := range value {
-			dropNulls(item)
-		}
-	}
 }
 
 // Default fills in the schema's defaults.

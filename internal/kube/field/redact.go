@@ -1,6 +1,7 @@
 package field
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -56,6 +57,12 @@ func (r Redactor) Redact(object map[string]any) map[string]any {
 		return redacted[0]
 	}
 	return object
+}
+
+// MayHide is a quick look at an object's JSON, as the API server writes it. If it
+// is false, Redact would change nothing.
+func (r Redactor) MayHide(object []byte) bool {
+	return len(r.further) > 0 || bytes.Contains(object, []byte("Secret"))
 }
 
 // Mask knows where some versions of one object have sensitive values.

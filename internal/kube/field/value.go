@@ -87,3 +87,20 @@ func IsNew(change v1alpha1.FieldChange, value any) bool { return Is(After(change
 
 // IsOld is IsNew for what the change found.
 func IsOld(change v1alpha1.FieldChange, value any) bool { return Is(Before(change), value) }
+
+// DropNulls removes, in place and at any depth, the fields that hold null.
+func DropNulls(value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, below := range value {
+			if below == nil {
+				delete(value, key)
+			}
+			DropNulls(below)
+		}
+	case []any:
+		for _, item := range value {
+			DropNulls(item)
+		}
+	}
+}

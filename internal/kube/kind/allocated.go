@@ -16,7 +16,7 @@ var toolMetadata = map[string][]string{
 		"kubectl.kubernetes.io/restartedAt", "kubernetes.io/change-cause",
 		"meta.helm.sh/release-name", "meta.helm.sh/release-namespace",
 	},
-	"labels": {corev1.LabelMetadataName},
+	"labels": {corev1.LabelMetadataName, "argocd.argoproj.io/instance"},
 }
 
 // IsToolMetadata tells a label or an annotation that tools set, and Git need not have.

@@ -10,6 +10,7 @@
 package kind
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"strings"
@@ -36,6 +37,8 @@ type Kind struct {
 	custom *crd.Schema
 	// mergeType is nil if there is no schema.
 	mergeType func() *typed.ParseableType
+	// versions has the kind at each version of its CRD, where no webhook converts between them.
+	versions map[string]*Kind
 }
 
 // builtIn is a scheme of its own, because programs add their types to client-go's.
@@ -85,8 +88,33 @@ func FromCRD(definition *apiextensionsv1.CustomResourceDefinition, version strin
 
 // FromSchema is FromCRD for a caller that has compiled the schema.
 func FromSchema(gvk schema.GroupVersionKind, compiled *crd.Schema) *Kind {
-	mergeType := sync.OnceValue(func() *typed.ParseableType { return customMergeType(compiled) })
+	mergeType := sync.OnceValue(func() *typed.ParseableType { return customMergeType(compiled, true) })
 	return &Kind{gvk: gvk, custom: compiled, mergeType: mergeType}
+}
+
+// Strict returns a CRD's kind at each of its versions. Unlike those of FromCRD,
+// they merge only what the API server would: a field that the schema lacks is an error.
+func Strict(definition *crd.Definition) map[string]*Kind {
+	versions := map[string]*Kind{}
+	for _, version := range definition.Spec.Versions {
+		k := &Kind{gvk: definition.GroupKind().WithVersion(version.Name)}
+		if compiled, err := definition.Schema(version.Name); err == nil {
+			k.custom = compiled
+		}
+		k.mergeType = sync.OnceValue(func() *typed.ParseableType {
+			return customMergeType(k.custom, definition.Spec.PreserveUnknownFields)
+		})
+		if !definition.Webhook() {
+			k.versions = versions
+		}
+		versions[version.Name] = k
+	}
+	return versions
+}
+
+// At is the kind at another apiVersion, if an object is the same there. Otherwise it is k.
+func (k *Kind) At(apiVersion string) *Kind {
+	return cmp.Or(k.versions[apiVersion[strings.LastIndex(apiVersion, "/")+1:]], k)
 }
 
 // GroupVersionKind names the kind.

@@ -57,14 +57,15 @@ func builtInMergeType(gvk schema.GroupVersionKind) *typed.ParseableType {
 
 // customMergeType is builtInMergeType for a custom resource. A CRD leaves out
 // the schema of metadata, so that is taken from the smallest built-in schema.
-func customMergeType(compiled *crd.Schema) *typed.ParseableType {
+// With unknown fields let through, an object can be merged across a change of its CRD.
+func customMergeType(compiled *crd.Schema, allowUnknown bool) *typed.ParseableType {
 	const name = "resource"
+	if compiled == nil {
+		return nil
+	}
 	root := compiled.Structural().ToKubeOpenAPI()
-	root.SetProperty("apiVersion", *spec.StringProperty())
-	root.SetProperty("kind", *spec.StringProperty())
-	root.SetProperty("metadata", *spec.RefSchema("#/components/schemas/" + metav1.ObjectMeta{}.OpenAPIModelName()))
-	// Unknown fields are let through, so that an object can be merged across a change of its CRD.
-	own, err := schemaconv.ToSchemaFromOpenAPI(map[string]*spec.Schema{name: root}, true)
+	addObjectFields(root, true)
+	own, err := schemaconv.ToSchemaFromOpenAPI(map[string]*spec.Schema{name: root}, allowUnknown)
 	if err != nil {
 		return nil
 	}
@@ -72,5 +73,24 @@ func customMergeType(compiled *crd.Schema) *typed.ParseableType {
 	return &typed.ParseableType{
 		Schema:  &smdschema.Schema{Types: slices.Concat(shared.Schema.Types, own.Types)},
 		TypeRef: smdschema.TypeRef{NamedType: new(name)},
+	}
+}
+
+// addObjectFields gives a resource, and each that it embeds, the fields that all objects have.
+func addObjectFields(node *spec.Schema, isRoot bool) {
+	for name, property := range node.Properties {
+		addObjectFields(&property, false)
+		node.Properties[name] = property
+	}
+	if node.Items != nil && node.Items.Schema != nil {
+		addObjectFields(node.Items.Schema, false)
+	}
+	if node.AdditionalProperties != nil && node.AdditionalProperties.Schema != nil {
+		addObjectFields(node.AdditionalProperties.Schema, false)
+	}
+	if isEmbedded, _ := node.Extensions.GetBool("x-kubernetes-embedded-resource"); isRoot || isEmbedded {
+		node.SetProperty("apiVersion", *spec.StringProperty())
+		node.SetProperty("kind", *spec.StringProperty())
+		node.SetProperty("metadata", *spec.RefSchema("#/components/schemas/" + metav1.ObjectMeta{}.OpenAPIModelName()))
 	}
 }

@@ -60,7 +60,11 @@ func (d *Doctor) checkToken(ctx context.Context) ([]Finding, error) {
 	case !end.IsZero() && end.Before(d.Now()):
 		return only(found(Broken, "The token expired at %s.", day(end)).fix(renewToken, name))
 	}
-	api, err := d.connect(ctx, cmp.Or(d.ArgoCDURL, address), token, mounted(&controller, "argocd-ca"))
+	config := argocd.Config{URL: address, Token: token, ServerName: argument(&controller, "--argocd-server-name")}
+	if d.ArgoCDURL != "" {
+		config.URL, config.ServerName = d.ArgoCDURL, ""
+	}
+	api, err := d.connect(ctx, config, mounted(&controller, "argocd-ca"))
 	if err != nil {
 		return nil, err
 	}
@@ -119,8 +123,8 @@ func (d *Doctor) listApplications(ctx context.Context, api *argocd.Client, secre
 }
 
 // connect reaches a Service through the API server, because its name means nothing outside the cluster.
-func (d *Doctor) connect(ctx context.Context, address, token, caConfigMap string) (*argocd.Client, error) {
-	if path, inCluster := proxyPath(address); inCluster {
+func (d *Doctor) connect(ctx context.Context, config argocd.Config, caConfigMap string) (*argocd.Client, error) {
+	if path, inCluster := proxyPath(config.URL); inCluster {
 		server, _, err := rest.DefaultServerUrlFor(d.Config)
 		if err != nil {
 			return nil, err
@@ -129,13 +133,12 @@ func (d *Doctor) connect(ctx context.Context, address, token, caConfigMap string
 		if err != nil {
 			return nil, err
 		}
-		api, err := argocd.New(argocd.Config{URL: server.JoinPath(path).String(), Token: token})
+		api, err := argocd.New(argocd.Config{URL: server.JoinPath(path).String(), Token: config.Token})
 		if err != nil {
 			return nil, err
 		}
 		return api.ThroughKubernetes(transport), nil
 	}
-	config := argocd.Config{URL: address, Token: token}
 	if caConfigMap != "" {
 		var ca corev1.ConfigMap
 		if err := d.get(ctx, caConfigMap, &ca); err != nil {

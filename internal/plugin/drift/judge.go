@@ -9,12 +9,13 @@ import (
 
 	"github.com/glassgate/glassgate/compat"
 	"github.com/glassgate/glassgate/internal/rego"
+	"github.com/glassgate/glassgate/internal/rego/inputs"
 	"github.com/glassgate/glassgate/policies"
 	risk "github.com/glassgate/glassgate/policies/drift"
 )
 
 const (
-	regoPackage = "glassgate.drift"
+	regoPackage = inputs.DriftPackage
 	ruleUnknown = "unknown"
 	// ignore is the severity of a difference that is left out of the report.
 	ignore policies.Severity = "ignore"

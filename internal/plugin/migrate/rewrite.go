@@ -41,13 +41,28 @@ func (m *Migration) rewrite(ctx context.Context, object *unstructured.Unstructur
 		done, fields, err := m.attempt(ctx, object, attempt > 0)
 		untraced = append(untraced, fields...)
 		switch {
-		case done, apierrors.IsNotFound(err):
+		case done:
 			return untraced, nil
+		case apierrors.IsNotFound(err):
+			return untraced, m.confirmGone(ctx, object, err)
 		case err != nil && !apierrors.IsConflict(err):
 			return nil, err
 		}
 	}
 	return nil, fmt.Errorf("other writers came between the read and the write %d times", mostWrites)
+}
+
+// confirmGone returns nil if an object was deleted. A write also gets a 404 if the
+// object has outlived its namespace, and that object stays at its old version.
+func (m *Migration) confirmGone(ctx context.Context, object *unstructured.Unstructured, notFound error) error {
+	found, err := m.get(ctx, object, m.storage)
+	switch {
+	case apierrors.IsNotFound(err), err == nil && found.GetUID() != object.GetUID():
+		return nil
+	case err != nil:
+		return err
+	}
+	return fmt.Errorf("it exists, but cannot be written: %w. If its namespace is gone, create that again", notFound)
 }
 
 // attempt makes one write, which changes nothing but managedFields.

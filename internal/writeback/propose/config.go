@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/internal/writeback/forge"
 	"github.com/glassgate/glassgate/internal/writeback/git"
@@ -59,8 +58,8 @@ func LoadConfig(name string) (Config, error) {
 
 func (r Repository) check() error {
 	api, err := url.Parse(r.APIURL)
-	switch a, ok := parseAddress(r.URL); {
-	case !ok || a.hasLogin || a.project == "" && !r.isPrefix():
+	switch a, ok := gitops.ParseAddress(r.URL); {
+	case !ok || a.HasLogin || a.Project == "" && !r.isPrefix():
 		return errors.New("url must look like https://HOST/OWNER/NAME.git or git@HOST:OWNER/NAME.git, with no credentials in it")
 	case !slices.Contains(forge.Kinds, r.Forge):
 		return fmt.Errorf("forge is %q, and must be one of %s", r.Forge, strings.Join(forge.Kinds, ", "))
@@ -76,63 +75,27 @@ func (r Repository) isPrefix() bool {
 	return strings.HasSuffix(r.URL, "/") && !strings.HasSuffix(r.URL, ".git/")
 }
 
-// address is a Git URL, taken apart.
-type address struct {
-	scheme, host, port string
-	// project is the path, with no .git and no slash at either end.
-	project  string
-	hasLogin bool
-}
-
-var (
-	scpForm     = regexp.MustCompile(`^(\w[\w.-]*@\w[\w.-]*):/?(.*)$`)
-	safeProject = regexp.MustCompile(`^[\w.~+/-]*$`)
-)
-
-func parseAddress(text string) (address, bool) {
-	u, err := url.Parse(scpForm.ReplaceAllString(strings.TrimSpace(text), "ssh://$1/$2"))
-	if err != nil || u.Hostname() == "" || u.RawQuery != "" || !slices.Contains([]string{"http", "https", "ssh"}, u.Scheme) {
-		return address{}, false
+func siteOf(a gitops.Address) string {
+	if a.Scheme == "ssh" {
+		return "https://" + a.Host
 	}
-	a := address{scheme: u.Scheme, host: strings.ToLower(u.Hostname()), port: u.Port(), project: strings.TrimSuffix(strings.Trim(u.Path, "/"), ".git")}
-	if a.port == map[string]string{"http": "80", "https": "443", "ssh": "22"}[a.scheme] {
-		a.port = ""
-	}
-	_, hasPassword := u.User.Password()
-	a.hasLogin = hasPassword || u.User != nil && a.scheme != "ssh"
-	return a, safeProject.MatchString(a.project) && (a.project == "" || path.Clean("/"+a.project) == "/"+a.project)
-}
-
-// sameServer takes a host's SSH and HTTP sides for one.
-func (a address) sameServer(b address) bool {
-	return a.host == b.host && (a.port == b.port || (a.scheme == "ssh") != (b.scheme == "ssh"))
-}
-
-func (a address) same(b address) bool {
-	return a.sameServer(b) && strings.EqualFold(a.project, b.project)
-}
-
-func (a address) site() string {
-	if a.scheme == "ssh" {
-		return "https://" + a.host
-	}
-	return a.scheme + "://" + strings.TrimSuffix(a.host+":"+a.port, ":")
+	return a.Scheme + "://" + strings.TrimSuffix(a.Host+":"+a.Port, ":")
 }
 
 // find returns the entry for a repository, the most specific first, with its URL
 // made whole. Git and the forge are reached at the configured addresses, never at
 // an Application's, so an Application cannot lead a credential elsewhere.
-func (c Config) find(a address) (found Repository, ok bool) {
+func (c Config) find(a gitops.Address) (found Repository, ok bool) {
 	longest := -1
 	for _, r := range c.Repositories {
-		own, _ := parseAddress(r.URL)
-		below := own.project == "" || strings.HasPrefix(strings.ToLower(a.project), strings.ToLower(own.project)+"/")
+		own, _ := gitops.ParseAddress(r.URL)
+		below := own.Project == "" || strings.HasPrefix(strings.ToLower(a.Project), strings.ToLower(own.Project)+"/")
 		switch {
-		case own.same(a):
+		case own.Same(a):
 			return r, true
-		case r.isPrefix() && own.sameServer(a) && below && len(own.project) > longest:
-			r.URL += strings.TrimPrefix(a.project[len(own.project):], "/") + ".git"
-			found, longest = r, len(own.project)
+		case r.isPrefix() && own.SameServer(a) && below && len(own.Project) > longest:
+			r.URL += strings.TrimPrefix(a.Project[len(own.Project):], "/") + ".git"
+			found, longest = r, len(own.Project)
 		}
 	}
 	return found, longest >= 0
@@ -140,13 +103,13 @@ func (c Config) find(a address) (found Repository, ok bool) {
 
 // access reads the credentials. The remote has no password yet: that comes from the forge.
 func (r Repository) access() (forge.Config, git.Remote, error) {
-	a, _ := parseAddress(r.URL)
+	a, _ := gitops.ParseAddress(r.URL)
 	read := func(key string) []byte {
 		content, _ := os.ReadFile(filepath.Join(r.Credentials, key)) // Each key is optional by itself.
 		return content
 	}
 	word := func(key string) string { return strings.TrimSpace(strings.TrimPrefix(string(read(key)), "\ufeff")) }
-	c := forge.Config{Kind: r.Forge, APIURL: r.apiURL(a), Project: a.project, Token: word("token"), AppKey: read("githubAppPrivateKey"), CA: read("ca.crt")}
+	c := forge.Config{Kind: r.Forge, APIURL: r.apiURL(a), Project: a.Project, Token: word("token"), AppKey: read("githubAppPrivateKey"), CA: read("ca.crt")}
 	remote := git.Remote{URL: r.URL, CA: c.CA, SSHKey: read("sshPrivateKey"), KnownHosts: read("knownHosts")}
 	c.AppID, _ = strconv.ParseInt(word("githubAppID"), 10, 64)
 	var missing string
@@ -155,7 +118,7 @@ func (r Repository) access() (forge.Config, git.Remote, error) {
 		missing = "the key token"
 	case c.Token == "" && (c.AppID == 0 || len(c.AppKey) == 0):
 		missing = "the key token, or the keys githubAppID and githubAppPrivateKey"
-	case a.scheme == "ssh" && (len(remote.SSHKey) == 0 || len(remote.KnownHosts) == 0):
+	case a.Scheme == "ssh" && (len(remote.SSHKey) == 0 || len(remote.KnownHosts) == 0):
 		missing = "the keys sshPrivateKey and knownHosts"
 	default:
 		return c, remote, nil
@@ -163,14 +126,14 @@ func (r Repository) access() (forge.Config, git.Remote, error) {
 	return c, remote, fmt.Errorf("the credentials %s need %s", filepath.Base(r.Credentials), missing)
 }
 
-func (r Repository) apiURL(a address) string {
+func (r Repository) apiURL(a gitops.Address) string {
 	switch {
 	case r.APIURL != "":
 		return r.APIURL
 	case r.Forge != "github":
-		return a.site()
-	case a.host == "github.com" || strings.HasSuffix(a.host, ".ghe.com"):
-		return "https://api." + a.host
+		return siteOf(a)
+	case a.Host == "github.com" || strings.HasSuffix(a.Host, ".ghe.com"):
+		return "https://api." + a.Host
 	}
-	return a.site() + "/api/v3"
+	return siteOf(a) + "/api/v3"
 }

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/glassgate/glassgate/internal/gitops"
 )
 
 func TestOnlyConfiguredRepositoriesGetACredential(t *testing.T) {
@@ -28,7 +30,7 @@ func TestOnlyConfiguredRepositoriesGetACredential(t *testing.T) {
 		"file:///team/shop":                        "",
 	} {
 		var got Repository
-		if a, ok := parseAddress(url); ok {
+		if a, ok := gitops.ParseAddress(url); ok {
 			got, _ = c.find(a)
 		}
 		if got.URL != want {
@@ -44,7 +46,7 @@ func TestAPIURL(t *testing.T) {
 		"http://git.example:3000":    {Forge: "gitea", URL: "http://git.example:3000/a/"},
 		"https://git.example":        {Forge: "gitlab", URL: "ssh://git@git.example:2222/a/b/c"},
 	} {
-		if a, _ := parseAddress(r.URL); r.apiURL(a) != want {
+		if a, _ := gitops.ParseAddress(r.URL); r.apiURL(a) != want {
 			t.Errorf("%s: got %s, want %s", r.URL, r.apiURL(a), want)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/writeback"
 	"github.com/glassgate/glassgate/internal/writeback/forge"
 	"github.com/glassgate/glassgate/internal/writeback/render"
@@ -180,11 +181,11 @@ func (r *run) declined(ctx context.Context, d *Debt) (bool, error) {
 	if match == nil || answered == nil || answered.ObservedGeneration != d.Generation {
 		return false, nil // There was none, or a new one is asked for.
 	}
-	page, _ := parseAddress(match[1])
+	page, _ := gitops.ParseAddress(match[1])
 	number, _ := strconv.ParseInt(match[2], 10, 64)
 	for _, repo := range r.repositories {
 		// The forge's pages can be on another host than its Git.
-		if repo.forge == nil || !strings.HasSuffix("/"+strings.ToLower(page.project), "/"+strings.ToLower(repo.address.project)) {
+		if repo.forge == nil || !strings.HasSuffix("/"+strings.ToLower(page.Project), "/"+strings.ToLower(repo.address.Project)) {
 			continue
 		}
 		if slices.ContainsFunc(repo.open, func(pr forge.PullRequest) bool { return pr.Number == number }) {

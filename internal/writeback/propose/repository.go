@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"regexp"
 
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/writeback/forge"
 	"github.com/glassgate/glassgate/internal/writeback/git"
 )
 
 // repository is a Git repository of the Application.
 type repository struct {
-	address address
+	address gitops.Address
 	remote  git.Remote
 	// forge is nil if the repository is not configured. Then it can at most be read, without credentials.
 	forge forge.Forge
@@ -64,7 +65,7 @@ func (r *run) connect(ctx context.Context) error {
 		}
 	}
 	for _, url := range urls {
-		a, ok := parseAddress(url)
+		a, ok := gitops.ParseAddress(url)
 		if configured, found := r.Config.find(a); ok && found && r.repositoryAt(a) == nil {
 			repo := &repository{address: a}
 			r.repositories = append(r.repositories, repo)
@@ -76,9 +77,9 @@ func (r *run) connect(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) repositoryAt(a address) *repository {
+func (r *run) repositoryAt(a gitops.Address) *repository {
 	for _, repo := range r.repositories {
-		if repo.address.same(a) {
+		if repo.address.Same(a) {
 			return repo
 		}
 	}

@@ -69,19 +69,19 @@ func (r *run) checkOut(ctx context.Context, request *writeback.Request, s gitops
 	if s.Chart != "" {
 		return nil, nil
 	}
-	a, ok := parseAddress(s.RepoURL)
+	a, ok := gitops.ParseAddress(s.RepoURL)
 	if !ok {
 		return stall(writeback.UnsupportedSource, "A source of the Application is not a Git repository that HTTPS or SSH reaches."), nil
 	}
-	name := a.host + "/" + a.project
+	name := a.Host + "/" + a.Project
 	unconfigured := stall(writeback.RepositoryNotConfigured, "The repository %s is not among glassgate's writeBack.repositories.", name)
 	repo := r.repositoryAt(a)
 	if repo == nil {
 		// A public chart can have its values in a configured repository. Otherwise there is nothing to read it for.
-		if a.scheme == "ssh" || !slices.ContainsFunc(r.repositories, func(repo *repository) bool { return repo.forge != nil }) {
+		if a.Scheme == "ssh" || !slices.ContainsFunc(r.repositories, func(repo *repository) bool { return repo.forge != nil }) {
 			return unconfigured, nil
 		}
-		repo = &repository{address: a, remote: git.Remote{URL: a.site() + "/" + a.project + ".git"}}
+		repo = &repository{address: a, remote: git.Remote{URL: siteOf(a) + "/" + a.Project + ".git"}}
 		if r.repositories = append(r.repositories, repo); repo.readRefs(ctx) != nil {
 			return unconfigured, ctx.Err()
 		}
@@ -106,7 +106,7 @@ func (r *run) checkOut(ctx context.Context, request *writeback.Request, s gitops
 
 // workspaceKey is the name that a source's revision has in the workspace, if it is there.
 func (r *run) workspaceKey(s gitops.Source) string {
-	a, _ := parseAddress(s.RepoURL)
+	a, _ := gitops.ParseAddress(s.RepoURL)
 	if repo := r.repositoryAt(a); repo != nil && s.Chart == "" {
 		return repo.key(s.TargetRevision)
 	}

@@ -38,6 +38,9 @@ spec:
             {{- if .caConfigMap }}
             - --argocd-ca-file=/etc/glassgate/argocd-ca/ca.crt
             {{- end }}
+            {{- with .serverName }}
+            - {{ print "--argocd-server-name=" . | quote }}
+            {{- end }}
             {{- end }}
             {{- end }}
             {{- if $secrets }}

@@ -16,7 +16,7 @@ image: registry.example/glassgate/glassgate-compat:0.1.0
 # The names of Secrets to pull it with.
 imagePullSecrets: []
 
-# The gate's configuration for this Application: mode, severities and waivers.
+# The gate's configuration for this Application: mode, onError, severities and waivers.
 config: {}
 
 # The names of ConfigMaps in the hook's namespace that hold your own rules.
@@ -32,6 +32,15 @@ deadlineSeconds: 600
 resources:
   requests: {cpu: 100m, memory: 128Mi}
   limits: {memory: 512Mi}
+
+# More variables for the container, such as HTTPS_PROXY.
+env: []
+
+# More labels for the Pod.
+podLabels: {}
+
+# Annotations for the Pod.
+podAnnotations: {}
 
 # The Pod's nodeSelector.
 nodeSelector: {}

@@ -13,7 +13,10 @@ var (
 	helmName = regexp.MustCompile(`^sh\.helm\.release\.v1\..+\.v\d+$`)
 
 	// Argo CD adds these as it applies, so Git never has them. kubectl apply and replace drop them.
-	addedByArgoCD = []string{annotationPath(gitops.TrackingAnnotation), annotationPath("argocd.argoproj.io/installation-id")}
+	addedByArgoCD = []string{
+		annotationPath(gitops.TrackingAnnotation), annotationPath("argocd.argoproj.io/installation-id"),
+		field.Keys("metadata", "labels", gitops.OwnTrackingLabel).String(),
+	}
 	trackingLabel = field.Keys("metadata", "labels", gitops.TrackingLabel).String()
 )
 

@@ -44,6 +44,11 @@ containers:
       - --argocd-token-file=/etc/glassgate/token/token
       - --config=/etc/glassgate/config/config.yaml
       - --termination-log=/dev/termination-log
+      {{- if eq (toString ($values.config | default dict).onError) "pass" }}
+      {{- /* As a flag it holds even if the config cannot be read. The gate must give up before the deadline fails the hook. */}}
+      - --on-error=pass
+      - --timeout={{ div (mul (int $values.deadlineSeconds) 3) 4 }}s
+      {{- end }}
       {{- if eq .command "presync" }}
       {{- range $i, $_ := $values.policyConfigMaps }}
       - --policy=/etc/glassgate/policy-{{ $i }}
@@ -65,6 +70,11 @@ containers:
         valueFrom: {configMapKeyRef: {name: glassgate-compat, key: url}}
       - name: ARGOCD_CA_FILE
         valueFrom: {configMapKeyRef: {name: glassgate-compat, key: caFile}}
+      - name: GLASSGATE_ARGOCD_SERVER_NAME
+        valueFrom: {configMapKeyRef: {name: glassgate-compat, key: serverName, optional: true}}
+      {{- with $values.env }}
+      {{- toYaml . | nindent 6 }}
+      {{- end }}
     terminationMessagePath: /dev/termination-log
     terminationMessagePolicy: FallbackToLogsOnError
     resources: {{- toYaml $values.resources | nindent 6 }}
@@ -98,7 +108,13 @@ metadata:
   namespace: {{ quote $values.namespace }}
   labels:
     glassgate.dev/hook: {{ .command }}
+    {{- with eq $values.kind "Pod" | ternary $values.podLabels dict }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
   annotations:
+    {{- with eq $values.kind "Pod" | ternary $values.podAnnotations dict }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
     argocd.argoproj.io/hook: {{ .phase }}
     # Before the Application's own hooks, such as a database migration.
     argocd.argoproj.io/sync-wave: "-1000"
@@ -119,6 +135,12 @@ spec:
     metadata:
       labels:
         glassgate.dev/hook: {{ .command }}
+        {{- with $values.podLabels }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+      {{- with $values.podAnnotations }}
+      annotations: {{- toYaml . | nindent 8 }}
+      {{- end }}
     spec:
       {{- include "glassgate-hook.pod" . | nindent 6 }}
   {{- else }}

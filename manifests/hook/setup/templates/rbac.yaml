@@ -62,6 +62,7 @@ rules:
   - {apiGroups: [networking.k8s.io], resources: [ingressclasses], verbs: [get]}
   - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [get]}
   - {apiGroups: [""], resources: [persistentvolumes], verbs: [get]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims, resourceclaimtemplates], verbs: [get]}
   {{- with $groups }}
   - apiGroups:
       {{- . | uniq | sortAlpha | toYaml | nindent 6 }}
@@ -71,4 +72,60 @@ rules:
 {{- range .Values.namespaces | default (list "") }}
 {{- template "binding" dict "name" (printf "%s:objects" $name) "namespace" . "home" $.Release.Namespace }}
 {{- template "binding" dict "name" (printf "%s:view" $name) "role" "view" "namespace" . "home" $.Release.Namespace }}
+{{- end }}
+{{- if .Values.dryRun }}
+---
+# This comes with the right to write. It does not bind the groups of admission itself, so the role leaves those out.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: "{{ .Release.Namespace }}.dry-runs-only.glassgate.dev"
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: ["*"], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: ["*/*"]}
+  matchConditions:
+    - name: hook
+      expression: request.userInfo.username == "system:serviceaccount:{{ .Release.Namespace }}:glassgate-compat"
+  validations:
+    - expression: >-
+        has(request.dryRun) && request.dryRun ||
+        request.operation == "UPDATE" && request.resource.resource == "configmaps" && request.name == "glassgate-receipts"
+      message: glassgate's hook may only make dry runs.
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: "{{ .Release.Namespace }}.dry-runs-only.glassgate.dev"
+spec:
+  policyName: "{{ .Release.Namespace }}.dry-runs-only.glassgate.dev"
+  validationActions: [Deny]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: "{{ $name }}:dry-runs"
+rules:
+  - apiGroups: [""]
+    resources: [configmaps, limitranges, namespaces, persistentvolumeclaims, persistentvolumes, pods, resourcequotas, serviceaccounts, services]
+    verbs: &write [get, create, update, patch]
+  - {apiGroups: [apps], resources: [daemonsets, deployments, statefulsets], verbs: *write}
+  - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: *write}
+  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: *write}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: *write}
+  - {apiGroups: [networking.k8s.io], resources: [ingressclasses, ingresses, networkpolicies], verbs: *write}
+  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: *write}
+  - {apiGroups: [storage.k8s.io], resources: [csidrivers, storageclasses], verbs: *write}
+  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: *write}
+  # To tell whether a denial depends on who writes.
+  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingadmissionpolicies], verbs: [get]}
+  {{- with without $groups "admissionregistration.k8s.io" "rbac.authorization.k8s.io" "authorization.k8s.io" "authentication.k8s.io" "certificates.k8s.io" }}
+  - apiGroups:
+      {{- . | uniq | sortAlpha | toYaml | nindent 6 }}
+    resources: ["*"]
+    verbs: *write
+  {{- end }}
+{{- range .Values.namespaces | default (list "") }}
+{{- template "binding" dict "name" (printf "%s:dry-runs" $name) "namespace" . "home" $.Release.Namespace }}
+{{- end }}
 {{- end }}
