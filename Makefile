@@ -16,7 +16,7 @@ build: ## Build the three commands into bin/
 
 # Tests run programs, which Go's test cache cannot see: hence -count=1.
 test: build ## Run all tests that need no Argo CD or Gitea
-	@$(TOOL) etcd kube-apiserver kube-controller-manager kubectl helm kustomize git >/dev/null
+	@$(TOOL) etcd kube-apiserver kube-controller-manager kubectl helm kustomize git curl jq >/dev/null
 	@opa=$$($(TOOL) opa) && "$$opa" test policies --ignore '*.json'
 	go test -tags $(TAGS) -count=1 -p 2 -timeout 30m ./...
 
@@ -32,7 +32,7 @@ lint: ## Run go vet, golangci-lint, regal and actionlint
 	go vet -tags $(TAGS),e2e,images ./...
 	@lint=$$($(TOOL) golangci-lint) && set -x && "$$lint" run --allow-serial-runners
 	@regal=$$($(TOOL) regal) && set -x && "$$regal" lint policies
-	@actionlint=$$($(TOOL) actionlint) && set -x && "$$actionlint"
+	@actionlint=$$($(TOOL) actionlint) && set -x && "$$actionlint" .github/workflows/*.yaml manifests/ci/github-actions.yaml
 
 generate: ## Write the generated code, manifests and reference pages
 	go generate ./...

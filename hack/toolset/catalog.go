@@ -67,6 +67,8 @@ func catalog() map[string]source {
 		"actionlint":    linter("actionlint", "github.com/rhysd/actionlint/cmd/actionlint", "1.7.12"),
 
 		"git":          {folder: "git", conda: []string{"git"}, advice: "git (https://git-scm.com)"},
+		"curl":         {folder: "curl", conda: []string{"curl"}, advice: "curl (https://curl.se)"},
+		"jq":           {folder: "jq", conda: []string{"jq"}, advice: "jq (https://jqlang.org)"},
 		"gitea":        {folder: "gitea-1.25.5", conda: []string{"gitea=1.25.5"}, advice: "Gitea 1.25 (https://about.gitea.com)"},
 		"redis-server": {folder: "redis", conda: []string{"redis-server"}, advice: "Redis (apt-get install redis-server, or brew install redis)"},
 		"promtool":     {folder: "promtool", fallback: debianProgram("promtool"), advice: "promtool (apt-get install prometheus, or brew install prometheus)"},

@@ -175,3 +175,14 @@ func TestACallerWithoutTheSecretStoresAndLearnsNothing(t *testing.T) {
 		t.Errorf("with the secret it got %s, and made %d records", reply, len(c.changes()))
 	}
 }
+
+// The gate has its own waivers, so the guard must not answer for it.
+func TestTheGatesDryRunPassesTheGuard(t *testing.T) {
+	t.Parallel()
+	c, person := newCRD(t, env, readable), admin(t, env)
+	result := person.RunWithInput(t, c.yaml(noColour, ""), "glassgate-compat", "check", "-f", "-", "--severity=data-loss=warn").OK("WARN data-loss")
+	if strings.Contains(result.Stdout, "denied") {
+		t.Errorf("the guard denied the dry run:\n%s", result.Stdout)
+	}
+	c.apply(person, noColour, `glassgate.dev/gate-dry-run: "true"`).Exits(1, "data-loss")
+}

@@ -167,3 +167,17 @@ func TestTheWebhookCanReadNoTenantsObjects(t *testing.T) {
 		env.Kubectl(t, append([]string{"auth", "can-i", "-A", "--as=system:serviceaccount:glassgate-system:glassgate-webhook"}, request...)...).Exits(1, "no")
 	}
 }
+
+// The gate asks what the sync would meet, and the sync is not denied.
+func TestTheGatesDryRunsPassAndLeaveNoRecord(t *testing.T) {
+	s := parallelScene(t)
+	check := func(manifests string) harness.Result {
+		return s.oncall.RunWithInput(t, manifests, "glassgate-compat", "check", "-n", s.ns, "-f", "-")
+	}
+	if passed := check(strings.Replace(shop, "shop:1", "shop:2", 1)).OK(); strings.Contains(passed.Stdout, "not-provable") {
+		t.Errorf("the gate was taken for a person:\n%s", passed.Stdout)
+	}
+	check(strings.Replace(shop, "replicas: 2", "replicas: -1", 1)).Exits(1, "manifest-invalid", "spec.replicas")
+	s.kubectl("patch", "configmap/flags", "-p", `{"metadata": {"annotations": {"glassgate.dev/gate-dry-run": "true"}}, "data": {"mode": "off"}}`).Exits(1, wayOut)
+	s.recorded()
+}

@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -48,7 +50,7 @@ type records struct {
 // loaded is one object's open changes at one version of the mirror. It never changes.
 type loaded struct {
 	version string
-	all     []v1alpha1.EmergencyChange
+	all     []*v1alpha1.EmergencyChange
 	thinned []v1alpha1.EmergencyChange
 	bytes   int
 }
@@ -87,27 +89,59 @@ func (r *records) last(id string) *loaded {
 }
 
 func (r *records) load(ctx context.Context, id string) (*loaded, error) {
+	last := r.last(id)
 	version, wanted := r.wanted(id)
-	next := &loaded{version: version, all: make([]v1alpha1.EmergencyChange, 0, len(wanted))}
-	for _, change := range r.last(id).all {
+	next := &loaded{version: version, all: make([]*v1alpha1.EmergencyChange, 0, len(wanted))}
+	var outdated []*v1alpha1.EmergencyChange
+	for _, change := range last.all {
 		if version, isOpen := wanted[change.Name]; isOpen && reaches(change.ResourceVersion, version) {
 			next.all = append(next.all, change)
 			delete(wanted, change.Name)
+		} else {
+			outdated = append(outdated, change)
 		}
 	}
+	unchanged := len(next.all)
 	fetch := r.get
 	if len(wanted) > mostGets {
-		fetch = r.list
+		fetch, unchanged = r.list, 0
 	}
 	if err := fetch(ctx, id, wanted, next); err != nil {
 		return nil, err
 	}
-	for i := range next.all {
-		next.bytes += recordOverhead + field.Size(next.all[i].Spec.Fields)
+	if fetched := next.all[unchanged:]; len(outdated) == 1 && len(fetched) == 1 && isRecount(outdated[0], fetched[0]) {
+		next.thinned, next.bytes = withVersionOf(fetched[0], last.thinned), last.bytes
+	} else {
+		next.thin()
 	}
-	next.thinned = debt.Thin(next.all)
 	r.keep(id, next)
 	return next, nil
+}
+
+// isRecount tells that only the count of a change's holds has moved, as it does with each held write.
+func isRecount(before, after *v1alpha1.EmergencyChange) bool {
+	status := after.Status
+	status.Hold = before.Status.Hold
+	return before.UID == after.UID && before.Generation == after.Generation && equality.Semantic.DeepEqual(before.Status, status)
+}
+
+func withVersionOf(change *v1alpha1.EmergencyChange, thinned []v1alpha1.EmergencyChange) []v1alpha1.EmergencyChange {
+	thinned = slices.Clone(thinned)
+	for i := range thinned {
+		if thinned[i].Name == change.Name {
+			thinned[i].ObjectMeta, thinned[i].Status = change.ObjectMeta, change.Status
+		}
+	}
+	return thinned
+}
+
+func (l *loaded) thin() {
+	all := make([]v1alpha1.EmergencyChange, len(l.all))
+	for i, change := range l.all {
+		all[i] = *change
+		l.bytes += recordOverhead + field.Size(change.Spec.Fields)
+	}
+	l.thinned = debt.Thin(all)
 }
 
 // wanted returns the mirror's version of an object's open changes, and that of each by its name.
@@ -123,7 +157,7 @@ func (r *records) wanted(id string) (version string, versions map[string]string)
 func (l *loaded) add(change v1alpha1.EmergencyChange) {
 	if change.Labels[v1alpha1.LabelSettled] == "" {
 		change.ManagedFields = nil
-		l.all = append(l.all, change)
+		l.all = append(l.all, &change)
 	}
 }
 
