@@ -10,7 +10,6 @@ import (
 
 	"github.com/glassgate/glassgate/compat/internal/predict"
 	"github.com/glassgate/glassgate/compat/internal/refusal"
-	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/kube/cluster"
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/kube/kind"
@@ -119,7 +118,7 @@ func (g *gatherer) changes(it *item) bool {
 // meetsNewCRD tells that a dry run was validated by a CRD that the sync replaces first.
 func (g *gatherer) meetsNewCRD(it *item) bool {
 	s := g.kinds[it.object.GroupVersionKind().GroupKind()]
-	return s != nil && s.next != s.live && (s.manifest == nil || !gitops.ComesBefore(it.object, s.manifest.object))
+	return s != nil && s.next != s.live && s.comesBefore(it)
 }
 
 // settle records an answer that holds whatever else the sync does, and tells whether it was one.

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/glassgate/glassgate/compat/internal/predict"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/kube/cluster"
 	"github.com/glassgate/glassgate/internal/kube/crd"
 	"github.com/glassgate/glassgate/internal/kube/kind"
@@ -41,6 +42,11 @@ type crdState struct {
 	manifest *item
 	// objects are the manifests of its kind.
 	objects []*item
+}
+
+// comesBefore tells that the sync applies the CRD before a manifest, or not at all.
+func (s *crdState) comesBefore(it *item) bool {
+	return s.manifest == nil || !gitops.ComesBefore(it.object, s.manifest.object)
 }
 
 func newCRDState(name, action string) *crdState {

@@ -18,7 +18,6 @@ import (
 	"github.com/glassgate/glassgate/compat/internal/builtin"
 	"github.com/glassgate/glassgate/compat/internal/predict"
 	"github.com/glassgate/glassgate/compat/internal/snapshot"
-	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/kube/apply"
 	"github.com/glassgate/glassgate/internal/kube/cluster"
 	"github.com/glassgate/glassgate/internal/kube/kind"
@@ -176,7 +175,7 @@ func (g *gatherer) examineCustomResource(ctx context.Context, it *item, s *crdSt
 			it.facts.Deprecation.Replacement = s.next.Spec.Group + "/" + preferred.Name
 		}
 	}
-	if s.manifest != nil && s.next != s.live && gitops.ComesBefore(it.object, s.manifest.object) {
+	if s.next != s.live && !s.comesBefore(it) {
 		if it.facts.BeforeItsCRD = s.live == nil || !s.live.Serves(version); it.facts.BeforeItsCRD {
 			return nil
 		}

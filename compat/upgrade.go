@@ -81,7 +81,7 @@ func (g *gatherer) surveyObjects(ctx context.Context, s *crdState) error {
 	}
 	upgrade := survey.Upgrade{Live: s.live, Next: s.next, Applied: map[string]survey.Manifest{}, Pruned: g.prunedObjects(s), Redacted: g.Snapshot != ""}
 	for _, it := range s.objects {
-		upgrade.Applied[survey.Name(it.facts.Namespace, it.facts.Name)] = survey.Manifest{Object: it.object, Apply: it.facts.Apply}
+		upgrade.Applied[survey.Name(it.facts.Namespace, it.facts.Name)] = survey.Manifest{Object: it.object, Apply: it.facts.Apply, MeetsNext: s.comesBefore(it)}
 	}
 	if g.Progress != nil {
 		upgrade.Progress = func(count int) { g.Progress(s.facts.Name, count) }

@@ -130,7 +130,8 @@ func (r *rewind) confirmRivals(rivals []*Change) {
 // image is such a case beside one that sets that image and the replicas. If two
 // people did just the same, there is no telling whose was stored, and both count.
 func accountsFor(rival, change *Change) bool {
-	if rival == change || !covers(rival, change) {
+	// The CRD guard's record of a write owes nothing, and stands beside the webhook's.
+	if rival == change || rival.Spec.NotOwed != change.Spec.NotOwed || !covers(rival, change) {
 		return false
 	}
 	isRepeat := IsStored(rival) && rival.Spec.Person.Is(change.Spec.Person)

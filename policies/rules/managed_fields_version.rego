@@ -3,7 +3,8 @@
 # description: |
 #   A version that is missing from `spec.versions` is still named in the `managedFields` of a live
 #   object. Every server-side apply to that object then fails with a 500. The entry outlives a
-#   storage migration, and moving the manifest to another version in the same sync does not remove it.
+#   storage migration, and also a server-side apply at another version in the same sync.
+#   An object that the sync changes by client-side apply or by replacing it is not at risk.
 #   A version that stays in the CRD with `served: false` does no harm.
 package glassgate.rules.managed_fields_version
 

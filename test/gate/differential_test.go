@@ -191,8 +191,15 @@ func (c *trial) show(ctx context.Context, definition *unstructured.Unstructured,
 	if err != nil || storedErr != nil {
 		return seen
 	}
-	seen = showing{own: live.Object["spec"], stored: stored.Object["spec"], merges: true}
 	dryRun := []string{metav1.DryRunAll}
+	if !d.Serves(d.Storage()) {
+		// What such a version keeps shows only in the next write.
+		patch := []byte(`{"metadata": {"labels": {"probe": "yes"}}}`)
+		if written, err := c.at(d.Preferred()).Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{DryRun: dryRun}); err == nil {
+			stored = written
+		}
+	}
+	seen = showing{own: live.Object["spec"], stored: stored.Object["spec"], merges: true}
 	spec, _ := seen.own.(object)
 	_, err = c.at(own).Create(ctx, c.manifest("copy", own, spec), metav1.CreateOptions{DryRun: dryRun})
 	seen.isValid = err == nil

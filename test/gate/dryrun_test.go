@@ -107,8 +107,8 @@ func TestDryRuns(t *testing.T) {
 		},
 		"a policy about who writes": func(s *sandbox) {
 			s.do(false, policy("request.userInfo.username == 'argocd'"))
-			s.await(settings("a", "1"), "not like that")
-			s.expect(s.check(writer, settings("a", "1")), "", "not-provable", "not like that", "looks at who writes")
+			s.await(settings("a", "one"), "not like that")
+			s.expect(s.check(writer, settings("a", "one")), "", "not-provable", "not like that", "looks at who writes")
 		},
 		"a webhook": func(s *sandbox) {
 			s.do(false, settings("locked", "one"), settings("open", "one"))
@@ -136,8 +136,8 @@ func TestDryRuns(t *testing.T) {
 				func(_ *admissionv1.AdmissionRequest, response *admissionv1.AdmissionResponse) {
 					deny(response, "use Git")
 				})
-			s.await(settings("a", "1"), "use Git")
-			s.expect(s.check(writer, settings("a", "1")), "", "not-provable", "only for some who write")
+			s.await(settings("a", "one"), "use Git")
+			s.expect(s.check(writer, settings("a", "one")), "", "not-provable", "only for some who write")
 		},
 		"a webhook that pins images": func(s *sandbox) {
 			s.webhook("Mutating", "jobs", "", func(request *admissionv1.AdmissionRequest, response *admissionv1.AdmissionResponse) {

@@ -87,6 +87,24 @@ func Unchanged(live, manifest *unstructured.Unstructured, options policies.Apply
 	return !slices.ContainsFunc(changes, func(change apply.Difference) bool { return change.At[0].Key != "metadata" })
 }
 
+// Updates tells that a sync is sure to write a live object, and not by server-side apply.
+func Updates(live map[string]any, manifest *unstructured.Unstructured, options policies.Apply) bool {
+	last := apply.LastApplied(live)
+	switch {
+	case IsServerSide(options):
+		return false
+	case last == nil:
+		// A client-side apply adds that annotation. Helm does not, and writes only what differs.
+		return options.Manager == gitops.ArgoCDManager
+	}
+	for name, value := range manifest.Object {
+		if !isOwn(name) && !field.Equal(value, last[name]) {
+			return true
+		}
+	}
+	return options.Replace
+}
+
 // Content is Merge for a CRD or a custom resource, with the manifest's own metadata and status.
 func Content(k *kind.Kind, live, manifest *unstructured.Unstructured, options policies.Apply) (map[string]any, *apply.Misfit) {
 	merged, misfit := Merge(k, live, manifest, options)

@@ -56,6 +56,7 @@ var (
 	byPolicy   = regexp.MustCompile(`^(?:Validating|Mutating)?(?:AdmissionPolicy|policy) '([^']+)'`)
 	ofCaller   = regexp.MustCompile(`(?i)^user "|^user \S+ must have|^cannot set (blockOwnerDeletion|an ownerRef)|^must have cluster-admin|not permitted to`)
 	noMerge    = regexp.MustCompile(`(?s)^failed to (?:create typed|convert|prune|merge|create manager).*?(?:\.(\S+): ([^\n]*?)(?:, got .*|\n.*)?)?$`)
+	undeclared = regexp.MustCompile(`^(?:errors:\s+)?\.(\S+): (field not declared in schema)`)
 	unknown    = regexp.MustCompile(`unknown field "((?:[^"\\]|\\.)+)"`)
 	wrongType  = regexp.MustCompile(`into Go struct field \w*\.(\S+) of type (\S+)`)
 	immutable  = regexp.MustCompile(`immutable|may not change|updates to \w+ spec|may not be (changed|updated)|cannot change roleRef`)
@@ -94,6 +95,9 @@ func Of(err error) Refusal {
 		return Refusal{Cause: Invalid, Invalid: []policies.Problem{{Message: "it is larger than the API server takes"}}}
 	case strings.Contains(r.Message, "cannot be handled as a"):
 		return ofDecoding(r.Message)
+	case undeclared.MatchString(r.Message):
+		match := undeclared.FindStringSubmatch(r.Message)
+		return Refusal{Cause: Invalid, Unmergeable: []policies.Problem{{Field: match[1], Message: match[2]}}}
 	case noMerge.MatchString(r.Message) && !strings.Contains(r.Message, "conversion webhook"):
 		match := noMerge.FindStringSubmatch(r.Message)
 		return Refusal{Cause: Invalid, Unmergeable: []policies.Problem{{Field: match[1], Message: cmp.Or(match[2], "the API server cannot merge it")}}}

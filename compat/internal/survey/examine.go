@@ -35,6 +35,10 @@ func (s *survey) examine(ctx context.Context, o *object, listed string) (r resul
 	if r.counted {
 		r.managers = s.strandedManagers(o)
 	}
+	// An update that cannot convert an entry of managedFields makes the API server drop them all.
+	if r.managers != nil && manifest.MeetsNext && s.Next.Serves(manifest.Object.GroupVersionKind().Version) && predict.Updates(o.whole(), manifest.Object, manifest.Apply) {
+		r.managers = slices.DeleteFunc(r.managers, func(t trait) bool { return s.Next.Version(t.version) == nil })
+	}
 	own := o.ownVersion()
 	if !s.Live.Serves(own) {
 		own = s.base
@@ -149,8 +153,9 @@ func (j *judge) prune(content map[string]any, versions ...string) error {
 		if j.Next.Version(version) == nil || slices.Contains(versions[:i], version) {
 			continue
 		}
-		if version != j.read && version != j.Next.Storage() && j.manifest == nil && j.Live.Version(version) != nil {
-			// What this version never showed is still stored, and is not lost.
+		becomesStorage := version == j.Next.Storage() && version != j.Live.Storage()
+		if version != j.read && !becomesStorage && j.manifest == nil && j.Live.Version(version) != nil {
+			// What this version cannot hold today is no loss of this sync's.
 			if err := j.pruneUnseen(content, version); err != nil {
 				return err
 			}

@@ -41,6 +41,8 @@ type Lister interface {
 type Manifest struct {
 	Object *unstructured.Unstructured
 	Apply  policies.Apply
+	// MeetsNext is set if it is applied after the CRD.
+	MeetsNext bool
 }
 
 // Upgrade is one CRD's change, and what else the sync does to its objects.
