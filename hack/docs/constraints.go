@@ -38,13 +38,15 @@ var constraints = func() map[string]schema {
 		"notifications.format":       oneOf("json", "slack"),
 		"writeBack.repositories": {"items": closed(schema{
 			"url": text, "forge": text, "apiURL": text, "secret": text,
+			"author": text, "branchPrefix": text, "reviewers": texts, "labels": texts,
 		}, "url", "secret")},
-		"webhook.port":         port,
-		"webhook.healthPort":   port,
-		"webhook.metricsPort":  port,
-		"guard.mode":           oneOf("enforce", "warn"),
-		"guard.timeoutSeconds": {"minimum": 3, "maximum": 30},
-		"monitoring.labels":    labels,
+		"writeBack.chartRepositories": {"items": closed(schema{"url": text, "secret": text, "plainHTTP": schema{"type": "boolean"}}, "url")},
+		"webhook.port":                port,
+		"webhook.healthPort":          port,
+		"webhook.metricsPort":         port,
+		"guard.mode":                  oneOf("enforce", "warn"),
+		"guard.timeoutSeconds":        {"minimum": 3, "maximum": 30},
+		"monitoring.labels":           labels,
 	}
 	for _, component := range []string{"webhook", "controller", "guard"} {
 		maps.Copy(all, map[string]schema{

@@ -31,9 +31,9 @@ var images = []image{
 
 var (
 	debianPackages = []string{"base-files", "ca-certificates", "git", "openssh-client", "dash"}
-	// gitPrograms are all that write-back runs. Git starts ssh through a shell.
+	// gitPrograms are all that write-back runs. Git starts ssh through a shell, and signs with ssh-keygen.
 	gitPrograms = []string{
-		"/usr/bin/git", "/usr/lib/git-core/git-remote-http", "/usr/lib/git-core/git-remote-https", "/usr/bin/ssh", "/usr/bin/sh",
+		"/usr/bin/git", "/usr/lib/git-core/git-remote-http", "/usr/lib/git-core/git-remote-https", "/usr/bin/ssh", "/usr/bin/ssh-keygen", "/usr/bin/sh",
 	}
 )
 

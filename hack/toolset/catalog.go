@@ -73,6 +73,6 @@ func catalog() map[string]source {
 		"redis-server": {folder: "redis", conda: []string{"redis-server"}, advice: "Redis (apt-get install redis-server, or brew install redis)"},
 		"promtool":     {folder: "promtool", fallback: debianProgram("promtool"), advice: "promtool (apt-get install prometheus, or brew install prometheus)"},
 
-		"argocd": {folder: "argocd-3.2.11", fallback: buildArgoCD, pinned: true, advice: "access to the Go modules in test/argocd/go.mod"},
+		"argocd": {folder: "argocd-3.2.11-plugins", fallback: buildArgoCD, pinned: true, advice: "access to the Go modules in test/argocd/go.mod"},
 	}
 }

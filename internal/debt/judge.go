@@ -101,6 +101,8 @@ func (m Manifest) Judge(owed v1alpha1.OwedField) Standing {
 		return Changed
 	case m.HasBaseline(owed):
 		return Unchanged
+	case kind.SameFlags(path, fix, value):
+		return Paid // A chart decides where a new flag goes.
 	case owed.Steps != nil && slices.ContainsFunc(*owed.Steps, isStep):
 		return PartlyPaid
 	case !field.Comparable(fix, value), slices.ContainsFunc(baselinesOf(owed), func(baseline any) bool { return !field.Comparable(baseline, value) }):

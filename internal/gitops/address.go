@@ -17,8 +17,8 @@ type Address struct {
 }
 
 var (
-	scpForm     = regexp.MustCompile(`^(\w[\w.-]*@\w[\w.-]*):/?(.*)$`)
-	safeProject = regexp.MustCompile(`^[\w.~+/-]*$`)
+	scpForm     = regexp.MustCompile(`^(\w[\w.-]*@\w[\w.-]*)(?::/?|/)(.*)$`)
+	safeProject = regexp.MustCompile(`^[\w.~+/ -]*$`)
 )
 
 // ParseAddress is false for what is not a URL that is safe to give to git.
@@ -34,6 +34,31 @@ func ParseAddress(text string) (Address, bool) {
 	_, hasPassword := u.User.Password()
 	a.HasLogin = hasPassword || u.User != nil && a.Scheme != "ssh"
 	return a, safeProject.MatchString(a.Project) && (a.Project == "" || path.Clean("/"+a.Project) == "/"+a.Project)
+}
+
+// Site is the server's web address. That of an SSH host is taken to be HTTPS on the usual port.
+func (a Address) Site() string {
+	if a.Scheme == "ssh" {
+		return "https://" + a.Host
+	}
+	return a.Scheme + "://" + strings.TrimSuffix(a.Host+":"+a.Port, ":")
+}
+
+// Suffix is what ends the repository's URL. GitLab redirects a URL that lacks it, and Azure DevOps takes none.
+func (a Address) Suffix() string {
+	if strings.Contains("/"+a.Project, "/_git/") || a.Host == "ssh.dev.azure.com" {
+		return ""
+	}
+	return ".git"
+}
+
+// PublicURL is where Git finds the repository without credentials, if it is public.
+func (a Address) PublicURL() string { return a.Below(a.Site()+"/", "") }
+
+// Below is the repository's URL, given that of a folder above it and that folder's path.
+func (a Address) Below(folderURL, folder string) string {
+	rest := &url.URL{Path: strings.TrimPrefix(a.Project[len(folder):], "/")}
+	return folderURL + rest.EscapedPath() + a.Suffix()
 }
 
 // SameServer takes a host's SSH and HTTP sides for one.

@@ -20,6 +20,9 @@ type Application struct {
 	// Ref has no namespace if that is Home, as in a tracking annotation.
 	Ref v1alpha1.ApplicationReference
 	UID types.UID
+	// Object is the Application as a Kubernetes object, and Generator the one that made it from a template, if any did.
+	Object    v1alpha1.ObjectReference
+	Generator *v1alpha1.ObjectReference
 	// Home is the engine's own namespace. It is empty until the engine has looked at the Application.
 	Home   string
 	Labels map[string]string
@@ -45,6 +48,8 @@ type Application struct {
 // Source is a folder in Git, or a chart, that an Application's manifests come from.
 type Source struct {
 	RepoURL, Path, Chart string
+	// At leads to the source in the Application's manifest, by keys and positions.
+	At []any
 	// TargetRevision is the branch, tag, commit or chart version that is tracked.
 	TargetRevision string
 	// Ref is the name under which it lends its files to the other sources.

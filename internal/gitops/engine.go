@@ -8,6 +8,8 @@ import (
 	"errors"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/glassgate/glassgate/api/v1alpha1"
 )
 
@@ -26,6 +28,11 @@ type Engine interface {
 	// last applied to it before a time. That is unknown once the engine has
 	// forgotten the sync, or can no longer render it. It only reads.
 	Applied(ctx context.Context, ref v1alpha1.ApplicationReference, object v1alpha1.ObjectReference, before time.Time) (Declaration, error)
+	// Preview renders an Application anew at some revisions, one for each of its
+	// Sources, with the engine's own plugins and keys. It only reads.
+	Preview(ctx context.Context, ref v1alpha1.ApplicationReference, revisions []string) ([]*unstructured.Unstructured, error)
+	// Generator returns the spec of an Application's Generator. It only reads.
+	Generator(ctx context.Context, ref v1alpha1.ObjectReference) (map[string]any, error)
 	// Unblock takes one step to get an Application past the hold, and is the only
 	// call that starts or ends a sync. Given a release, it lets Git's version of
 	// that object land. Given nil, it keeps other commits deploying while the hold lasts.

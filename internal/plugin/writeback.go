@@ -26,6 +26,7 @@ type writeBackOptions struct {
 	source, release string
 	values          []string
 	shared, dryRun  bool
+	sideEffects     bool
 }
 
 func writeBackCommand(s *session) *cobra.Command {
@@ -63,7 +64,8 @@ the emergency ends.`,
 	flags.StringVar(&o.source, "source", "", "The folder of the manifests, the kustomization or the chart")
 	flags.StringSliceVarP(&o.values, "values", "f", nil, "The chart's value files, in Helm's order. The last is edited")
 	flags.StringVar(&o.release, "release", "", "The Helm release's name (default: from the object's labels or its Application)")
-	flags.BoolVar(&o.shared, "shared", false, "Edit a file even if other kustomizations build on it")
+	flags.BoolVar(&o.shared, "shared", false, "Edit a file even if other kustomizations or releases may use it")
+	flags.BoolVar(&o.sideEffects, "side-effects", false, "Make an edit that also changes other fields, if no other is found")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "Show the diff, and write nothing")
 	_ = cmd.MarkFlagDirname("source") // The flag exists.
 	return cmd
@@ -83,8 +85,8 @@ func (s *session) writeBack(cmd *cobra.Command, args []string, o writeBackOption
 	var err error
 	if cmd.Flags().Changed("source") {
 		checkout, err = openCheckout(o)
-	} else if len(o.values) > 0 || o.release != "" || o.shared || o.dryRun {
-		err = errors.New("--values, --release, --shared and --dry-run need --source")
+	} else if len(o.values) > 0 || o.release != "" || o.shared || o.sideEffects || o.dryRun {
+		err = errors.New("--values, --release, --shared, --side-effects and --dry-run need --source")
 	}
 	if err != nil {
 		return err
@@ -135,7 +137,7 @@ func openCheckout(o writeBackOptions) (*writeback.Checkout, error) {
 }
 
 func (s *session) planWriteBack(ctx context.Context, checkout *writeback.Checkout, debts []*v1alpha1.Debt, o writeBackOptions) (*writeback.Result, []writeback.Change, error) {
-	request := writeback.Request{Workspace: checkout.Workspace}
+	request := writeback.Request{Workspace: checkout.Workspace, AcceptEffects: o.sideEffects}
 	if !o.shared {
 		request.Others = checkout.Others()
 	}
@@ -224,7 +226,7 @@ var writeBackHints = map[writeback.Reason]string{
 	writeback.NotInSource: "Check --source, and for a chart --values and --release.",
 	writeback.Conflict:    "If this is another environment's value, check --source and --values. Otherwise decide which is right.",
 	writeback.SharedFile:  "Name the overlay of this cluster as --source, or change all of them with --shared.",
-	writeback.SideEffects: "If those objects were changed too, name them all in one command.",
+	writeback.SideEffects: "To accept that, add --side-effects. If the emergency changed other objects in the same way, name them all in one command.",
 }
 
 func (s *session) printEdits(checkout *writeback.Checkout, changes []writeback.Change, result *writeback.Result, o writeBackOptions) {
@@ -239,6 +241,9 @@ func (s *session) printEdits(checkout *writeback.Checkout, changes []writeback.C
 		}
 		for _, note := range outcome.Notes {
 			say("%s", note)
+		}
+		for _, effect := range outcome.Effects {
+			say("The edit also changes %s.", effect)
 		}
 	}
 	own := checkout.Source.Folder.Join("values.yaml")

@@ -30,6 +30,10 @@ type Change struct {
 	fields []owedField
 	// unknown is a field whose value is neither recorded nor live.
 	unknown string
+	// isCarried is set for a change to an Application that only serves another change.
+	isCarried bool
+	// refusal is set if the change is not to be written.
+	refusal *Stall
 }
 
 // owedField is one thing to pay.
@@ -37,6 +41,8 @@ type owedField struct {
 	edit.Field
 	// owed is the field as the debt has it, or all the fields of a created object.
 	owed []v1alpha1.OwedField
+	// mayShuffle is set if the change is to more than the order or the layout.
+	mayShuffle bool
 }
 
 // NeedsLive tells whether a debt has values that were too large to record.
@@ -71,6 +77,23 @@ func ChangeOf(d *v1alpha1.Debt, k *kind.Kind, live map[string]any) Change {
 	return c
 }
 
+// updateBetween is the change that turns one manifest of an Application or an ApplicationSet into another.
+func updateBetween(ref v1alpha1.ObjectReference, before, after map[string]any) Change {
+	d := &v1alpha1.Debt{Spec: v1alpha1.DebtSpec{Object: ref}, Status: v1alpha1.DebtStatus{Operation: v1alpha1.OperationUpdate}}
+	for _, f := range field.Diff(before, after) {
+		d.Status.Fields = append(d.Status.Fields, v1alpha1.OwedField{FieldChange: f})
+	}
+	c := ChangeOf(d, kind.Of(ref.GroupVersionKind()), after)
+	c.isCarried = true
+	return c
+}
+
+// Refused returns the change such that Plan gives it a stall, and no edit.
+func (c Change) Refused(why *Stall) Change {
+	c.refusal = why
+	return c
+}
+
 // declared is a rendered manifest of the object, to judge the change by.
 func (c Change) declared(manifest map[string]any) debt.Manifest {
 	k := c.kind
@@ -86,6 +109,8 @@ func (c Change) deletes() bool { return c.Operation == v1alpha1.OperationDelete 
 // check tells why no source could take the change.
 func (c Change) check() error {
 	switch {
+	case c.refusal != nil:
+		return c.refusal
 	case c.Object.APIGroup == "" && c.Object.Kind == "Secret":
 		return stall(Secret, "glassgate never writes a Secret to Git. Put the change where the Secret comes from, then discard the debt and say where.")
 	case slices.ContainsFunc(c.Fields, func(f v1alpha1.FieldChange) bool { return f.Redacted }) && !c.deletes():
@@ -122,7 +147,8 @@ func (c Change) manifest() map[string]any {
 func (c Change) cleaned(manifest map[string]any) Change {
 	c.fields = slices.Clone(c.fields)
 	for i, f := range c.fields {
-		if f.Whole() || f.Value == nil || tree.IsScalar(f.Value) {
+		c.fields[i].mayShuffle = !f.shuffled(manifest)
+		if f.Whole() || f.Value == nil || tree.IsScalar(f.Value) || c.isCarried {
 			continue
 		}
 		if edited := tree.Clone(manifest); f.ApplyTo(edited) == nil {
@@ -182,20 +208,4 @@ func dropDefaults(value any, same func() bool) {
 			dropDefaults(child, same)
 		}
 	}
-}
-
-// paid tells whether a manifest gives the field as it is live. A created object
-// must be written with its labels, although Git would pay its debt without them.
-func (f owedField) paid(manifest debt.Manifest) bool {
-	return !slices.ContainsFunc(f.owed, func(owed v1alpha1.OwedField) bool { return !manifest.Judge(owed).Pays() })
-}
-
-// shuffled tells whether a manifest has the same items of a list, or the same
-// settings of a configuration file, in whatever order.
-func (f owedField) shuffled(manifest map[string]any) bool {
-	if want := tree.Settings(f.Value); want != nil {
-		return field.Equal(want, tree.Settings(tree.At(manifest, f.Steps)))
-	}
-	want, got := tree.List(f.Value), tree.List(tree.At(manifest, f.Steps))
-	return len(want) > 0 && len(want) == len(got) && !slices.ContainsFunc(want, func(item any) bool { return !tree.Has(got, item) })
 }

@@ -94,8 +94,8 @@ func repositoryOf(folder string) string {
 	return w.OnDisk(root)
 }
 
-// Others returns the repository's other kustomizations. The source is a base of
-// any that reads its files.
+// Others returns the repository's other kustomizations: the source is a base of
+// any that reads its files. A chart with value files may have other releases too.
 func (c *Checkout) Others() []Other {
 	// If a folder cannot be read, the person cannot render from it either.
 	files, _ := c.Workspace.Walk(render.File{Path: "."}, func(folder render.File, link bool) bool {
@@ -105,6 +105,10 @@ func (c *Checkout) Others() []Other {
 	resolved, _ := c.Source.Resolve(c.Workspace) // Plan reports what is wrong with it.
 	own := resolved.Inputs(c.Workspace)
 	var others []Other
+	namesDefaults := slices.ContainsFunc(resolved.Values, func(p render.Place) bool { return p.File == c.Source.Folder.Join("values.yaml") })
+	if c.Source.Helm != nil && len(c.Source.Helm.ValueFiles) > 0 && !namesDefaults {
+		others = append(others, Other{Name: "any other release of the chart", Source: render.Source{Folder: c.Source.Folder, Options: render.Options{Helm: &render.HelmOptions{}}}})
+	}
 	for _, file := range files {
 		if !render.IsKustomization(file) || file.Join("..") == c.Source.Folder || slices.Contains(own, file) {
 			continue

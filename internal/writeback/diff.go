@@ -47,6 +47,14 @@ func lines(content []byte) []string {
 	return result
 }
 
+// keptLines counts the lines of a file that an edit leaves as they are.
+func keptLines(before, after []byte) (count int) {
+	for _, block := range difflib.NewMatcher(lines(before), lines(after)).GetMatchingBlocks() {
+		count += block.Size
+	}
+	return count
+}
+
 // Owed returns the change exactly, as a diff of each field's YAML, for a person to carry over.
 func (c Change) Owed() string {
 	if c.deletes() {
@@ -55,8 +63,32 @@ func (c Change) Owed() string {
 	if c.creates() && c.check() == nil {
 		return signed("+", asYAML(c.fields[0].Value))
 	}
+	return fieldsDiff(c.Fields)
+}
+
+// renderedDiff shows all that differs between two views, but for what is random.
+func (s *source) renderedDiff(before, after view) string {
 	var diff strings.Builder
-	for _, f := range c.Fields {
+	for _, pair := range s.pairs(before, after) {
+		switch {
+		case len(pair.was) == 0:
+			diff.WriteString("+ " + pair.id.String() + "\n" + fieldsDiff(field.Diff(nil, pair.is[0].Object)))
+		case len(pair.is) == 0:
+			diff.WriteString("- " + pair.id.String() + "\n")
+		case !field.Equal(pair.was[0].Object, pair.is[0].Object):
+			fields := field.Diff(pair.was[0].Object, pair.is[0].Object)
+			fields = slices.DeleteFunc(fields, func(f v1alpha1.FieldChange) bool { return s.isRandom(pair.id, f.Path) })
+			if len(fields) > 0 {
+				diff.WriteString("# " + pair.id.String() + "\n" + fieldsDiff(fields))
+			}
+		}
+	}
+	return diff.String()
+}
+
+func fieldsDiff(fields []v1alpha1.FieldChange) string {
+	var diff strings.Builder
+	for _, f := range fields {
 		diff.WriteString("@@ " + f.Path + "\n")
 		before, after := side(field.Reverse(f)), side(f)
 		if f.Redacted || len(before) == 0 || len(after) == 0 {

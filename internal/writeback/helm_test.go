@@ -1,6 +1,9 @@
 package writeback
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestHelm(t *testing.T) {
 	const files, tools = "valueFiles: [../envs/common.yaml, ../envs/prod.yaml]", "spec.template.spec.containers[name=tools].image: tools:2"
@@ -35,11 +38,30 @@ func TestHelm(t *testing.T) {
 		"one value, one debt":   {objects: "Deployment/web", live: tools, want: `SideEffects: Setting tools to "tools:2" would also change spec.template.spec.containers[name=tools].image of deployment/worker`},
 		"fixed in the template": {objects: "Deployment/web", live: "spec.minReadySeconds: 9\nspec.replicas: 5", want: "NoProvableEdit: does not edit templates"},
 		"order that matters":    {objects: "Deployment/web", live: web + ".env[name=X]: {name: X, value: $(LAST)}", want: "SideEffects: the order of"},
-		"argument out of order": {objects: "Deployment/web", live: web + ".args: [--safe, --log=info]", want: "SideEffects: in another order"},
-		"key out of order":      {objects: "ConfigMap/settings", live: `data["limits.yaml"]: "burst: 5\nrate: 1\nqueue: 9\n"`, want: "SideEffects: Setting limits.queue to 9 gives"},
+		"argument out of order": {objects: "Deployment/web", live: web + ".args: [--safe, --log=info]", want: "envs/prod.yaml\n+  extraArgs:\n+    - --safe", told: "another order"},
+		"word out of order":     {objects: "Deployment/web", live: web + ".args: [serve, --log=info]", want: "SideEffects: the order or layout"},
+		"effects accepted":      {objects: "Deployment/web", live: tools, prepare: acceptEffects, want: "envs/prod.yaml\n+tools: tools:2", told: "image of deployment/worker"},
+		"key out of order":      {objects: "ConfigMap/settings", live: `data["limits.yaml"]: "burst: 5\nrate: 1\nqueue: 9\n"`, want: "SideEffects: Setting limits.queue to 9 would also change the order or layout"},
 		"parameter":             scaled(example{options: "helm: {" + files + ", parameters: [{name: web.replicaCount, value: '4'}]}", want: "SetInApplication: set web.replicaCount to 5"}),
 		"inline values":         scaled(example{options: "helm: {" + files + ", values: 'web: {replicaCount: 4}'}", want: "SetInApplication: set web.replicaCount to 5"}),
 		"pinned":                scaled(example{prepare: pin, want: "PinnedRevision: set web.replicaCount to 5"}),
 		"shared value files":    scaled(example{prepare: share("app", "helm: {"+files+"}"), want: "SharedFile: envs/prod.yaml also feeds the other"}),
+	})
+}
+
+func TestValuesWithMoreThanOneEffect(t *testing.T) {
+	const memory = web + ".resources.limits.memory: 512Mi"
+	run(t, "effects", "helm: {valueFiles: [../prod.yaml]}", map[string]example{
+		"an init container is held still": {objects: "Deployment/web", live: memory,
+			want: "prod.yaml\n+resources:\n+  limits:\n+    memory: 512Mi\n+prepare:\n+  resources:\n+    limits:\n+      memory: 128Mi\n+    requests:\n+      cpu: 1"},
+		"the version label and a Job's name follow": {objects: "Deployment/web", live: web + ".image: shop/web:1.10",
+			want: "prod.yaml\n+image:\n+  tag: \"1.10\"", told: "app.kubernetes.io/version follows"},
+		"a large number":           {objects: "Deployment/web", live: web + `.env[name=MAX].value: "10000000"`, want: "prod.yaml\n+maxBytes: \"10000000\""},
+		"a map of flags":           {objects: "Deployment/web", live: web + ".args: [serve, --workers=8]", want: "prod.yaml\n+extraArgs:\n+  main:\n+    workers: \"8\""},
+		"a version in a selector":  {objects: "Deployment/old", live: web + ".image: old:2", want: "SideEffects: spec.selector.matchLabels"},
+		"one word of a long block": {objects: "ConfigMap/long", live: "data.text: \"changed\\n" + strings.Repeat(`line\n`, 45) + `"`, want: "SideEffects: they are copied"},
+		"a new template": {options: "helm: {}", created: "{apiVersion: v1, kind: ConfigMap, metadata: {name: x}, data: {a: '{{ b }}'}}",
+			want: "app/templates/configmap-x.yaml\n+apiVersion: v1\n+kind: ConfigMap\n+metadata:\n+  name: x\n+data:\n+  a: \"{{ \"{{\" }} b }}\""},
+		"no new template in a shared chart": {created: "{apiVersion: v1, kind: ConfigMap, metadata: {name: x}}", prepare: share("app", "helm: {}"), want: "SharedFile: also feeds the other"},
 	})
 }

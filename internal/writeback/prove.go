@@ -1,134 +1,134 @@
 package writeback
 
 import (
-	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
-	kjson "k8s.io/apimachinery/pkg/util/json"
-
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/kube/kind"
+	"github.com/glassgate/glassgate/internal/writeback/edit"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
 
 // proof is the comparison of the renders before and after an edit.
 type proof struct {
-	// progress is set if the edit pays some of the change.
-	progress bool
 	// effects are the differences that nobody owes.
-	effects []string
-	// notes are about the differences that follow from a changed ConfigMap.
+	effects []effect
+	// notes are about the differences that only follow from the edit.
 	notes []string
 }
 
-// unpaid returns the fields of a change that a view does not have as they are live.
-func (s *source) unpaid(c Change, v view) []owedField {
-	found := v.find(c.Object)
-	switch {
-	case c.deletes() && len(found) == 0:
-		return nil
-	case c.deletes() || len(found) != 1:
-		return c.fields
+func (p proof) effectNames() (names []string) {
+	for _, e := range p.effects {
+		names = append(names, e.name)
 	}
-	manifest := c.declared(found[0].Object)
-	return slices.DeleteFunc(slices.Clone(c.fields), func(f owedField) bool { return f.paid(manifest) })
+	return names
 }
 
-// prove checks an edit that was made for one change. It may pay others too:
-// one Helm value often stands behind the same field of several objects.
-func (s *source) prove(c Change, all []Change, before, after view) proof {
-	p := proof{progress: len(s.unpaid(c, after)) < len(s.unpaid(c, before))}
-	if !p.progress {
-		return p
-	}
-	old, now := before.byIdentity(), p.undoRenames(before, after).byIdentity()
+func (p *proof) addEffect(format string, args ...any) {
+	p.effects = append(p.effects, effect{name: fmt.Sprintf(format, args...)})
+}
+
+// prove checks an edit against all changes: one Helm value often stands behind the same field of several objects.
+func (s *source) prove(all []Change, before, after view) proof {
+	var p proof
 	owed := map[identity]Change{}
 	for _, c := range all {
 		for _, o := range slices.Concat(before.find(c.Object), after.find(c.Object)) {
 			owed[identify(o)] = c
 		}
 	}
-	for id := range now {
-		if _, existed := old[id]; !existed {
-			old[id] = nil
-		}
-	}
-	for id, was := range old {
-		is, other := now[id], owed[id]
+	renamed, notes := undoRenames(before, after)
+	p.notes = notes
+	for _, pair := range s.pairs(before, renamed) {
+		c := owed[pair.id]
 		switch {
-		case len(was) == len(is):
-			for i := range was {
-				p.compare(s, c, other, was[i], is[i])
+		case len(pair.was) == len(pair.is):
+			for i := range pair.was {
+				p.compare(s, after.source.Kind, c, pair.was[i], pair.is[i])
 			}
-		case (other.creates() || other.deletes()) && len(s.unpaid(other, after)) == 0:
-		case slices.Contains(s.unnamed, slices.Concat(was, is)[0].File):
+		case (c.creates() || c.deletes()) && len(c.unpaid(after)) == 0:
 		default:
-			p.effects = append(p.effects, "whether there is a "+id.String())
+			p.addEffect("whether there is a %s", pair.id)
 		}
 	}
-	slices.Sort(p.effects)
-	slices.Sort(p.notes)
 	return p
 }
 
-// undoRenames gives generated objects, and all mentions of them, their old hash.
-func (p *proof) undoRenames(before, after view) view {
-	var renames []string
-	old := before.byIdentity()
-	for _, o := range after.objects {
-		if was := old[identify(o)]; len(was) == 1 && was[0].GetName() != o.GetName() {
-			renames = append(renames, o.GetName(), was[0].GetName())
-			p.notes = append(p.notes, fmt.Sprintf("Kustomize renames %s to %s, so what uses it will restart.", was[0].GetName(), o.GetName()))
+// pair is what two views have of one identity.
+type pair struct {
+	id      identity
+	was, is []render.Object
+}
+
+// pairs are in order, and leave out the objects with random names.
+func (s *source) pairs(before, after view) (pairs []pair) {
+	old, now := before.byIdentity(), after.byIdentity()
+	seen := map[identity]bool{}
+	for _, o := range slices.Concat(before.objects, after.objects) {
+		id := identify(o)
+		isUnnamed := len(old[id]) != len(now[id]) && slices.Contains(s.unnamed, o.File)
+		if !seen[id] && !isUnnamed {
+			pairs = append(pairs, pair{id, old[id], now[id]})
 		}
+		seen[id] = true
 	}
-	if renames == nil {
-		return after
-	}
-	undo := strings.NewReplacer(renames...)
-	after.objects = slices.Clone(after.objects)
-	for i, o := range after.objects {
-		data, _ := json.Marshal(o.Object) // It came from JSON.
-		after.objects[i].Object = nil
-		_ = kjson.Unmarshal([]byte(undo.Replace(string(data))), &after.objects[i].Object)
-	}
-	return after
+	return pairs
 }
 
 // compare notes how one object differs, apart from the fields that it owes and now has.
-func (p *proof) compare(s *source, c, other Change, was, is render.Object) {
+func (p *proof) compare(s *source, tool render.Kind, c Change, was, is render.Object) {
 	if field.Equal(was.Object, is.Object) {
 		return
 	}
 	id := identify(was)
 	if was.GetAPIVersion() != is.GetAPIVersion() {
-		p.effects = append(p.effects, "the apiVersion of "+id.String())
+		p.addEffect("the apiVersion of %s", id)
 	}
 	before, after := tree.Clone(was.Object), tree.Clone(is.Object)
-	paid := slices.DeleteFunc(slices.Clone(other.fields), func(f owedField) bool { return f.Whole() || !f.paid(other.declared(is.Object)) })
+	paid, paidBefore := c.paidBy(is.Object), c.paidBy(was.Object)
 	for _, f := range paid {
-		if !f.paid(other.declared(was.Object)) && s.misplaced(other, f, was.Object, is.Object) {
-			p.effects = append(p.effects, fmt.Sprintf("the order of %s in %s", f.Steps[:len(f.Steps)-1], id))
+		if !hasField(paidBefore, f) {
+			p.checkForm(tool, c, f, was, is)
 		}
 		field.Remove(before, f.Steps)
 		field.Remove(after, f.Steps)
 	}
 	for _, d := range field.Diff(before, after) {
-		switch {
+		switch note := follows(id, d); {
 		case s.isRandom(id, d.Path), leftOver(d, paid):
-		case c.Object.Kind == "ConfigMap" && isChecksum(d):
-			p.notes = append(p.notes, fmt.Sprintf("%s has a checksum of the ConfigMap, so it will restart.", id))
+		case note != "":
+			p.notes = addNew(p.notes, note)
 		default:
-			p.effects = append(p.effects, fmt.Sprintf("%s of %s", d.Path, id))
+			p.effects = append(p.effects, effect{fmt.Sprintf("%s of %s", d.Path, id), id.reference(), undoOf(d, was.Object)})
 		}
 	}
 }
 
-func (s *source) isRandom(id identity, path string) bool {
-	return slices.ContainsFunc(s.random[id], func(random string) bool { return field.Under(path, random) })
+// checkForm notes where a field has what is owed, and yet does not read as it does live.
+func (p *proof) checkForm(tool render.Kind, c Change, f owedField, was, is render.Object) {
+	id, value := identify(was), tree.At(is.Object, f.Steps)
+	switch {
+	case c.isCarried && sameSettings(f.Value, value):
+	case !f.paid(c.declared(is.Object)):
+		p.addEffect("the order or layout of %s in %s", f.Path, id)
+	case !field.Equal(f.Value, value) && kind.SameFlags(f.Steps, f.Value, value):
+		p.notes = append(p.notes, fmt.Sprintf("The flags in %s of %s come in another order than they are live.", f.Path, id))
+	case misplaced(tool, c, f, was.Object, is.Object):
+		p.addEffect("the order of %s in %s", f.Steps[:len(f.Steps)-1], id)
+	}
+}
+
+// undoOf is the field that takes back a difference, or nil for a Secret's.
+func undoOf(d v1alpha1.FieldChange, before map[string]any) *edit.Field {
+	steps, err := field.Parse(d.Path)
+	if err != nil || d.Redacted {
+		return nil
+	}
+	return &edit.Field{FieldChange: field.Reverse(d), Steps: steps, Value: tree.At(before, steps)}
 }
 
 // leftOver tells whether a difference is only an empty map or list that held a paid field.
@@ -139,29 +139,22 @@ func leftOver(d v1alpha1.FieldChange, paid []owedField) bool {
 		slices.ContainsFunc(paid, func(f owedField) bool { return field.Under(f.Path, d.Path) })
 }
 
-var checksum = regexp.MustCompile(`^"[0-9a-f]{32,128}"$`)
-
-func isChecksum(d v1alpha1.FieldChange) bool {
-	return strings.Contains(d.Path, "metadata.annotations") && d.Old != nil && d.New != nil &&
-		checksum.Match(d.Old.Raw) && checksum.Match(d.New.Raw)
-}
-
 // unorderedLists mean the same in any order, unless one item refers to another.
 var unorderedLists = []string{"env", "volumes", "volumeMounts", "ports", "imagePullSecrets", "tolerations", "hostAliases"}
 
 // misplaced tells whether a list item is not where it is live. A chart decides
 // where its extra items go, which is accepted where the order means nothing.
-func (s *source) misplaced(other Change, f owedField, was, is map[string]any) bool {
+func misplaced(tool render.Kind, c Change, f owedField, was, is map[string]any) bool {
 	last := len(f.Steps) - 1
 	if !f.Steps[last].IsItem() || f.Value == nil {
 		return false
 	}
 	holder, want := f.Steps[:last], tree.Clone(was)
 	items := tree.List(tree.At(is, holder))
-	if s.Kind == render.Helm && slices.Contains(unorderedLists, holder[last-1].Key) && !mentions(items, f.Steps[last]) {
+	if tool == render.Helm && slices.Contains(unorderedLists, holder[last-1].Key) && !mentions(items, f.Steps[last]) {
 		return false
 	}
-	for _, each := range other.fields {
+	for _, each := range c.fields {
 		_ = each.ApplyTo(want) // One that does not fit is a conflict, and was reported as that.
 	}
 	// Diff gives a list as one value only if the items that both have are in another order.

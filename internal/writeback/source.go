@@ -9,33 +9,58 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/writeback/appset"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
 
-// source is a resolved source, and what it renders with the edits so far.
+// source is one that is rendered again and again, with different edits.
 type source struct {
-	render.Source
-	err    error
-	loaded bool
-	view   view
+	given render.Source
+	// last is the latest view, or before the first has only the resolved source.
+	last     view
+	rendered bool
+	// loadErr is why the source does not render as it was given.
+	loadErr error
 	// random has, for each object, the paths that differ from one render to the next.
 	random map[identity][]string
 	// unnamed has the templates whose objects get random names.
 	unnamed []render.File
 }
 
+func newSource(given render.Source, w render.Workspace) *source {
+	s := &source{given: given}
+	s.last.source, _ = given.Resolve(w) // load reports what is wrong with it.
+	return s
+}
+
 // view is what a source renders from a workspace.
 type view struct {
 	workspace render.Workspace
-	objects   []render.Object
+	// source is resolved in that workspace.
+	source  render.Source
+	objects []render.Object
+	omitted []string
+}
+
+// isPartial tells that the engine may render these objects otherwise. A generator that is omitted only adds others.
+func (v view) isPartial() bool { return len(v.omitted) > 0 && v.source.Kind != render.Generator }
+
+// reads tells whether a resolved source can depend on a file.
+func reads(w render.Workspace, s render.Source, file render.File) bool {
+	if s.Kind == render.Generator {
+		return appset.Reads(s, file)
+	}
+	return s.Reads(w, file)
 }
 
 // identity tells the objects of a render apart.
 type identity struct{ group, kind, namespace, name string }
 
-func (id identity) String() string {
-	return v1alpha1.ObjectReference{APIGroup: id.group, Kind: id.kind, Name: id.name}.String()
+func (id identity) String() string { return id.reference().String() }
+
+func (id identity) reference() v1alpha1.ObjectReference {
+	return v1alpha1.ObjectReference{APIGroup: id.group, Kind: id.kind, Namespace: id.namespace, Name: id.name}
 }
 
 func identify(o render.Object) identity {
@@ -77,39 +102,68 @@ func (v view) byIdentity() map[identity][]render.Object {
 	return index
 }
 
-func (s *source) render(ctx context.Context, r *render.Renderer, w render.Workspace) (view, error) {
-	objects, err := r.Render(ctx, w, s.Source)
-	return view{w, objects}, err
+// render returns a view, which even with an error tells what was omitted.
+func (s *source) render(ctx context.Context, r *render.Renderer, w render.Workspace) (v view, err error) {
+	v.workspace = s.given.WithSpec(w)
+	if v.source, err = s.given.Resolve(v.workspace); err != nil {
+		return v, err
+	}
+	var rendering render.Rendering
+	if v.source.Kind == render.Generator {
+		rendering, err = appset.Render(v.workspace, v.source)
+	} else {
+		rendering, err = r.Render(ctx, v.workspace, v.source)
+	}
+	if v.omitted = rendering.Omitted; err == nil {
+		v.objects = rendering.Objects
+		s.last = v
+	}
+	return v, err
 }
 
-// load renders the source, once.
-func (s *source) load(ctx context.Context, r *render.Renderer, w render.Workspace) error {
-	if s.err != nil || s.loaded {
-		return s.err
+// load is render for the start of a search. It does not render what it has just seen.
+func (s *source) load(ctx context.Context, r *render.Renderer, w render.Workspace) (view, error) {
+	if s.loadErr != nil || s.rendered && len(changedFiles(s.last.workspace, s.given.WithSpec(w))) == 0 {
+		return s.last, s.loadErr
 	}
-	s.loaded = true
-	if s.view, s.err = s.render(ctx, r, w); s.err == nil && s.Kind == render.Helm {
-		s.err = s.findRandom(ctx, r)
+	v, err := s.render(ctx, r, w)
+	if s.rendered {
+		return v, err
 	}
-	return s.err
+	if err == nil {
+		err = s.findRandom(ctx, r, v)
+	}
+	s.rendered, s.loadErr, s.last.omitted = true, err, v.omitted
+	return v, err
 }
 
-// findRandom renders a chart again. What differs can prove nothing, and is left out of the proof.
-func (s *source) findRandom(ctx context.Context, r *render.Renderer) error {
-	chart, err := r.Chart(ctx, s.view.workspace, s.Source)
-	if err != nil {
-		return err
+// findRandom renders charts again. What differs can prove nothing, and is left out of the proof.
+func (s *source) findRandom(ctx context.Context, r *render.Renderer, v view) error {
+	charts := map[*render.Source]bool{}
+	for _, o := range v.objects {
+		if o.Chart != nil {
+			charts[o.Chart] = true
+		}
 	}
-	if chart.UsesClock {
-		time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
+	if len(charts) == 0 {
+		return nil
 	}
-	again, err := s.render(ctx, r, s.view.workspace)
-	if err != nil {
-		return err
+	for source := range charts {
+		// A chart of a remote base is not in the workspace. If it reads the clock, that shows as an effect.
+		if chart, err := r.Chart(ctx, v.workspace, *source); err == nil && chart.UsesClock {
+			time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
+			break
+		}
 	}
+	again, err := s.render(ctx, r, v.workspace)
+	s.noteRandom(v, again)
+	return err
+}
+
+func (s *source) noteRandom(first, again view) {
 	s.random = map[identity][]string{}
 	index := again.byIdentity()
-	for id, objects := range s.view.byIdentity() {
+	for id, objects := range first.byIdentity() {
 		if len(index[id]) == 0 {
 			s.unnamed = append(s.unnamed, objects[0].File)
 			continue
@@ -118,13 +172,16 @@ func (s *source) findRandom(ctx context.Context, r *render.Renderer) error {
 			s.random[id] = append(s.random[id], difference.Path)
 		}
 	}
-	return nil
+}
+
+func (s *source) isRandom(id identity, path string) bool {
+	return slices.ContainsFunc(s.random[id], func(random string) bool { return field.Under(path, random) })
 }
 
 // secrets returns each line of the values of the source's Secrets, as they may be written in a file.
-func (s *source) secrets() []string {
+func (v view) secrets() []string {
 	var lines []string
-	for _, o := range s.view.objects {
+	for _, o := range v.objects {
 		if !field.IsSecret(o.Object) {
 			continue
 		}

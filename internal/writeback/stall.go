@@ -1,9 +1,12 @@
 package writeback
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/glassgate/glassgate/internal/text"
+	"github.com/glassgate/glassgate/internal/writeback/render"
 )
 
 // Reason is why a change was not written. It is the reason of a Debt's Stalled
@@ -53,4 +56,14 @@ func stall(reason Reason, format string, args ...any) *Stall {
 	return NewStall(reason, fmt.Sprintf(format, args...))
 }
 
-func brief(err error) string { return text.Shorten(err.Error(), 600) }
+func brief(err error) string { return strings.TrimSuffix(text.Shorten(err.Error(), 600), ".") }
+
+func stallOf(err error) *Stall {
+	if s, ok := errors.AsType[*Stall](err); ok {
+		return s
+	}
+	if _, ok := errors.AsType[*render.UnsupportedError](err); ok {
+		return stall(UnsupportedSource, "The source cannot be rendered safely: %v.", err)
+	}
+	return stall(RenderFailed, "The source does not render: %s.", brief(err))
+}

@@ -4,6 +4,13 @@
 // Each kind of source only proposes edits, narrowest first. One proof, which
 // knows nothing of how an edit was found, accepts or refuses them. So a poor
 // guess costs a render, and never gives a wrong edit.
+//
+// A source's own options count as one of its files. An edit to them is a change
+// to the Application, and is written back in turn to whatever deploys that:
+//
+//	live Deployment       spec.replicas: 5
+//	← Application shop    spec.source.helm.valuesObject.replicas: 5
+//	← Application root    apps/values.yaml: shop.values.replicas: 5
 package writeback
 
 import (
@@ -15,13 +22,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 )
 
 // Request is what to write back, and where to.
 type Request struct {
 	Workspace render.Workspace
-	// Sources are those of one Application.
+	// Owner is the Application or the ApplicationSet that has the Sources.
+	Owner   v1alpha1.ObjectReference
 	Sources []render.Source
 	Changes []Change
 	// Others use the same repositories. A file that one of them reads is not edited.
@@ -30,6 +39,13 @@ type Request struct {
 	Locked map[string]*Stall
 	// Unseen is why some of the Application's sources are not among Sources.
 	Unseen *Stall
+	// Deployer returns the request for what deploys the Owner, and adds its repositories to the
+	// workspace's Roots. The error is a Stall if there is no such thing. In a checkout it is nil.
+	Deployer func(context.Context) (Request, error)
+	// AcceptEffects allows an edit that changes more than is owed, where no other is found.
+	AcceptEffects bool
+	// WillConfirm allows edits to a source that glassgate renders only in part. The caller must Confirm them.
+	WillConfirm bool
 }
 
 // Other is another user of a repository.
@@ -58,177 +74,67 @@ type Outcome struct {
 	Stall *Stall
 	// Files are the files that were edited for it.
 	Files []render.File
-	// Notes tell of what else follows from the edit.
+	// Notes tell of what follows from the edit, and needs no decision.
 	Notes []string
+	// Effects name what else the edit changes, as in "spec.replicas of deployment/worker".
+	Effects []string
+	// Rendered is a diff of what the source renders.
+	Rendered string
+	// Through are the Applications and ApplicationSets whose own manifests change.
+	Through []string
+	// Omitted names what the proof had to do without, such as a plugin.
+	Omitted []string
 }
 
-// Plan works out the edits. It writes nothing. An error means that it was cancelled.
+// Plan works out the edits. It writes nothing. An error means that it was
+// cancelled, or that a Deployer failed.
 func Plan(ctx context.Context, renderer *render.Renderer, request Request) (*Result, error) {
-	p := newPlanner(renderer, request)
-	result := &Result{Outcomes: make([]Outcome, len(request.Changes))}
-	for _, i := range p.order() {
-		outcome, err := p.write(ctx, p.Changes[i])
+	result := &Result{Outcomes: make([]Outcome, len(request.Changes)), before: map[render.File][]byte{}}
+	p := newPlanner(renderer, request, result.before)
+	w := request.Workspace
+	for _, i := range order(request.Changes) {
+		edited, outcome, err := p.write(ctx, w, request.Changes[i], request.Changes)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		if err != nil {
-			outcome = Outcome{Stall: stallOf(err)}
+		if failure, is := errors.AsType[deployerError](err); is {
+			return nil, failure.error
 		}
-		result.Outcomes[i] = outcome
+		if err != nil {
+			edited, outcome = w, Outcome{Stall: stallOf(err)}
+		}
+		w, result.Outcomes[i] = edited, outcome
 	}
-	result.Edits, result.before = p.Workspace.Edits, p.before
-	for _, s := range p.sources {
-		result.secrets = append(result.secrets, s.secrets()...)
+	result.Edits = maps.Clone(w.Edits)
+	maps.DeleteFunc(result.Edits, func(file render.File, _ []byte) bool { return file.IsSpec() })
+	for ; p != nil; p = p.deployer {
+		for _, s := range p.sources {
+			result.secrets = append(result.secrets, s.last.secrets()...)
+		}
 	}
 	return result, nil
 }
 
-// planner holds the workspace as it is after the changes that were written so far.
-type planner struct {
-	Request
-	renderer *render.Renderer
-	sources  []*source
-	before   map[render.File][]byte
-	// writtenFor has, for each object, the edits that paid its debt along with another's.
-	writtenFor map[string][]render.File
-}
-
-func newPlanner(renderer *render.Renderer, request Request) *planner {
-	p := &planner{Request: request, renderer: renderer, before: map[render.File][]byte{}, writtenFor: map[string][]render.File{}}
-	for _, s := range request.Sources {
-		resolved, err := s.Resolve(request.Workspace)
-		p.sources = append(p.sources, &source{Source: resolved, err: err})
-	}
-	p.Others = slices.Clone(p.Others)
-	for i, other := range p.Others {
-		// One that cannot be rendered can still name files.
-		p.Others[i].Source, _ = other.Source.Resolve(request.Workspace)
-	}
-	return p
-}
-
-func (p *planner) order() []int {
-	var order []int
+func order(changes []Change) (indexes []int) {
 	for _, operation := range operations {
-		for i, c := range p.Changes {
+		for i, c := range changes {
 			if c.Operation == operation {
-				order = append(order, i)
+				indexes = append(indexes, i)
 			}
 		}
 	}
-	return order
+	return indexes
 }
 
-func (p *planner) write(ctx context.Context, c Change) (Outcome, error) {
-	if err := c.check(); err != nil {
-		return Outcome{}, err
-	}
-	s, err := p.locate(ctx, c)
-	if err != nil {
-		return Outcome{}, err
-	}
-	a := &attempt{planner: p, source: s, change: c.cleaned(s.view.object(c.Object).Object), at: s.view}
-	if err := a.checkGit(); err != nil || a.isInGit() {
-		return Outcome{Files: p.writtenFor[c.Object.ID()]}, err
-	}
-	if err := a.search(ctx); err != nil {
-		return Outcome{}, err
-	}
-	files := changedFiles(p.Workspace, a.at.workspace)
-	for _, other := range p.Changes {
-		if len(s.unpaid(other, a.at)) < len(s.unpaid(other, s.view)) {
-			p.writtenFor[other.Object.ID()] = files
-		}
-	}
-	// No other source reads these files, so what each renders stays as it is.
-	p.Workspace = a.at.workspace
-	for _, other := range p.sources {
-		other.view.workspace = p.Workspace
-	}
-	s.view = a.at
-	return Outcome{Files: files, Notes: a.notes}, nil
-}
-
-// locate finds the source that declares an object, or that should.
-func (p *planner) locate(ctx context.Context, c Change) (*source, error) {
-	var trouble error
-	if p.Unseen != nil {
-		trouble = p.Unseen
-	}
-	// In Argo CD the last source wins.
-	for _, s := range slices.Backward(p.sources) {
-		if err := s.load(ctx, p.renderer, p.Workspace); err != nil {
-			trouble = err
-			continue
-		}
-		switch found := s.view.find(c.Object); len(found) {
-		case 0:
-		case 1:
-			return s, nil
-		default:
-			return nil, stall(Ambiguous, "%s is declared both in %s and in %s.", c.Object, found[0].File.Path, found[1].File.Path)
-		}
-	}
-	if trouble != nil {
-		return nil, trouble
-	}
-	return p.homeFor(c)
-}
-
-// homeFor picks the source for an object that none declares.
-func (p *planner) homeFor(c Change) (*source, error) {
-	// A deletion is in Git if the object is not. But a wrong folder looks the same.
-	known := slices.ContainsFunc(p.sources, func(s *source) bool { return s.Env != nil })
-	if len(p.sources) == 0 || !c.creates() && (!c.deletes() || !known) {
-		return nil, stall(NotInSource, "The source does not render %s%s.", c.Object, p.lookalikes(c))
-	}
-	for _, s := range p.sources {
-		if s.Kind != render.Helm && p.Locked[s.Folder.Repo] == nil {
-			return s, nil
-		}
-	}
-	return p.sources[0], nil
-}
-
-func (p *planner) lookalikes(c Change) string {
-	var names []string
-	for _, s := range p.sources {
-		for _, o := range s.view.objects {
-			if o.GetKind() == c.Object.Kind {
-				names = append(names, strings.TrimPrefix(o.GetNamespace()+"/"+o.GetName(), "/"))
-			}
-		}
-	}
-	if len(names) == 0 {
-		return ", or any other " + c.Object.Kind
-	}
-	return ". Of that kind it has " + some(names)
-}
-
-// mayEdit tells why a source's edit to a file is not allowed, or returns nil.
-func (p *planner) mayEdit(s *source, file render.File) *Stall {
-	if locked := p.Locked[file.Repo]; locked != nil {
-		return locked
-	}
-	var users []string
-	for _, other := range p.Others {
-		if other.Source.Reads(p.Workspace, file) {
-			users = append(users, other.Name)
-		}
-	}
-	if len(users) > 0 {
-		return stall(SharedFile, "%s also feeds %s.", file.Path, some(slices.Compact(users)))
-	}
-	if slices.ContainsFunc(p.sources, func(other *source) bool { return other != s && other.Reads(p.Workspace, file) }) {
-		return stall(SideEffects, "%s also feeds another source of the Application.", file.Path)
-	}
-	return nil
-}
-
+// changedFiles are those that one workspace has edited, and the other not or otherwise.
 func changedFiles(before, after render.Workspace) []render.File {
-	return slices.DeleteFunc(sortedFiles(after.Edits), func(file render.File) bool {
-		old, edited := before.Edits[file]
-		return edited && (old == nil) == (after.Edits[file] == nil) && string(old) == string(after.Edits[file])
+	both := map[render.File][]byte{}
+	maps.Copy(both, before.Edits)
+	maps.Copy(both, after.Edits)
+	return slices.DeleteFunc(sortedFiles(both), func(file render.File) bool {
+		old, wasEdited := before.Edits[file]
+		now, isEdited := after.Edits[file]
+		return wasEdited && isEdited && (old == nil) == (now == nil) && string(old) == string(now)
 	})
 }
 
@@ -245,14 +151,14 @@ func some(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-func stallOf(err error) *Stall {
-	if s, ok := errors.AsType[*Stall](err); ok {
-		return s
+// addNew appends the items that a list does not have yet.
+func addNew(list []string, items ...string) []string {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
 	}
-	if _, ok := errors.AsType[*render.UnsupportedError](err); ok {
-		return stall(UnsupportedSource, "The source cannot be rendered safely: %v.", err)
-	}
-	return stall(RenderFailed, "The source does not render: %s.", strings.TrimSuffix(brief(err), "."))
+	return list
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)

@@ -32,6 +32,8 @@ type example struct {
 	// options are the Application's.
 	options string
 	prepare func(*Request)
+	// told is a part of the notes or the effects.
+	told string
 	// want is the diff's files and changed lines, or the stall's reason and a part of its message.
 	want string
 }
@@ -80,16 +82,26 @@ func changeBetween(before, after map[string]any) Change {
 	return ChangeOf(debt, k, nil)
 }
 
-func (e example) plan(t *testing.T, root, options string) (*Result, []Change) {
+func newRenderer(t *testing.T) *render.Renderer {
 	renderer := &render.Renderer{Helm: must(must(toolset.New()).Path(t.Context(), "helm"))}
-	defer func() { _ = renderer.Close() }()
-	s := render.Source{Folder: render.File{Path: "app"}, Namespace: "shop", Application: "shop"}
-	must(0, yaml.Unmarshal([]byte(cmp.Or(e.options, options)), &s.Options))
+	t.Cleanup(func() { _ = renderer.Close() })
+	return renderer
+}
+
+func sourceIn(folder, options string) render.Source {
+	s := render.Source{ID: folder, At: tree.Path{"spec", "source"}, Folder: render.File{Path: folder}, Namespace: "shop", Application: "shop"}
+	must(0, yaml.Unmarshal([]byte(options), &s.Options))
+	return s
+}
+
+func (e example) plan(t *testing.T, root, options string) (*Result, []Change) {
+	renderer := newRenderer(t)
+	s := sourceIn("app", cmp.Or(e.options, options))
 	request := Request{Workspace: render.Workspace{Roots: map[string]string{"": root}}, Sources: []render.Source{s}}
 	if e.created != "" {
 		request.Changes = append(request.Changes, changeBetween(nil, parse(e.created)))
 	}
-	objects := must(renderer.Render(t.Context(), request.Workspace, must(s.Resolve(request.Workspace))))
+	objects := must(renderer.Render(t.Context(), request.Workspace, must(s.Resolve(request.Workspace)))).Objects
 	for name := range strings.FieldsSeq(e.objects) {
 		i := slices.IndexFunc(objects, func(o render.Object) bool { return o.GetKind()+"/"+identify(o).name == name })
 		before := withValues(objects[i].Object, e.was)
@@ -117,6 +129,10 @@ func run(t *testing.T, repository, options string, examples map[string]example) 
 					t.Errorf("got %s: %s\n%swant %s", stall.Reason, stall.Message, result.Diff(), e.want)
 				}
 				return
+			}
+			outcome := result.Outcomes[0]
+			if told := strings.Join(slices.Concat(outcome.Notes, outcome.Effects), "\n"); !strings.Contains(told, e.told) || e.told == "" && len(outcome.Effects) > 0 {
+				t.Errorf("was told %q, want %q", told, e.told)
 			}
 			var got []string
 			for line := range strings.SplitSeq(result.Diff(), "\n") {
@@ -159,7 +175,8 @@ app/web.yaml
 app/web.yaml
 -          limits: {cpu: 0.5}
 +          limits: {cpu: "2"}`},
-		"default that Git leaves out": {objects: "Deployment/web", was: "spec.revisionHistoryLimit: 10", live: "spec.revisionHistoryLimit: 3", want: "app/web.yaml\n+  revisionHistoryLimit: 3"},
+		"default that Git leaves out":   {objects: "Deployment/web", was: "spec.revisionHistoryLimit: 10", live: "spec.revisionHistoryLimit: 3", want: "app/web.yaml\n+  revisionHistoryLimit: 3"},
+		"port, which is its item's key": {objects: "Service/front", live: "spec.ports: [{port: 81, targetPort: 8080}]", want: "app/front.yaml\n-      port: 80 # public\n+      port: 81 # public"},
 		"JSON list": {objects: "Service/web", live: "spec.ports[port=80].targetPort: 8080", want: `
 app/more/list.json
 -    {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}, "spec": {"ports": [{"port": 80}]}},
@@ -193,6 +210,8 @@ app/service-spare.yaml
 		"another Application's": {objects: "Deployment/web", live: "spec.replicas: 5", prepare: share("app", ""), want: "SharedFile: app/web.yaml also feeds the other"},
 	})
 }
+
+func acceptEffects(r *Request) { r.AcceptEffects = true }
 
 func pin(r *Request) { r.Locked = map[string]*Stall{"": NewStall(PinnedRevision, "It is at v1.")} }
 

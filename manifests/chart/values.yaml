@@ -84,8 +84,10 @@ argocd:
   cluster: https://kubernetes.default.svc
 
 writeBack:
-  # The repositories that pull requests are opened in. Each has `url`, `forge`, `apiURL` and `secret`: see docs/write-back.md.
+  # The repositories that pull requests are opened in. Each has `url`, `forge` and `secret`: docs/write-back.md has the other keys.
   repositories: []
+  # The private chart repositories and registries that sources use. Each has `url`, `secret` and `plainHTTP`.
+  chartRepositories: []
 
 notifications:
   # A Secret whose key `url` is where notifications are posted. Empty means none.

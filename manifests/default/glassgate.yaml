@@ -378,7 +378,7 @@ spec:
         app.kubernetes.io/name: glassgate
         app.kubernetes.io/component: controller
       annotations:
-        checksum/write-back: 4f1503a053d05a5d9a02c2bc255285c8bd8c12b65a5f9c39dc698642b5e577fc
+        checksum/write-back: 96e8e23fbbc73598fe90a40e5500d66f18ec07f4f96f383b174389c8cdaf8a52
         checksum/sensitive-fields: 4f53cda18c2baa0c0354bb5f9a3ecbe5ed12ab4d8e11ba873c2f11161202b945
     spec:
       serviceAccountName: glassgate-controller

@@ -10,6 +10,7 @@ import (
 
 	controller "github.com/argoproj/argo-cd/v3/cmd/argocd-application-controller/commands"
 	appset "github.com/argoproj/argo-cd/v3/cmd/argocd-applicationset-controller/commands"
+	plugin "github.com/argoproj/argo-cd/v3/cmd/argocd-cmp-server/commands"
 	askpass "github.com/argoproj/argo-cd/v3/cmd/argocd-git-ask-pass/commands"
 	repo "github.com/argoproj/argo-cd/v3/cmd/argocd-repo-server/commands"
 	server "github.com/argoproj/argo-cd/v3/cmd/argocd-server/commands"
@@ -22,6 +23,7 @@ var components = map[string]func() *cobra.Command{
 	"":                                 cli.NewCommand,
 	"argocd-application-controller":    controllerWithoutMetrics,
 	"argocd-applicationset-controller": appset.NewCommand,
+	"argocd-cmp-server":                plugin.NewCommand,
 	"argocd-git-ask-pass":              askpass.NewCommand,
 	"argocd-repo-server":               repo.NewCommand,
 	"argocd-server":                    server.NewCommand,

@@ -67,7 +67,11 @@ type proposer struct {
 	*writeBack
 	*unreliableGitea
 	config propose.Config
+	// sources are those of its Application.
+	sources []gitops.Source
 }
+
+func (p *proposer) repoURL() string { return strings.Replace(p.app.Repo.URL, env.Gitea.URL, p.url, 1) }
 
 func newProposer(t *testing.T) *proposer {
 	repo, err := env.Gitea.NewRepo(t.Context(), env.Namespace(t, ""))
@@ -75,6 +79,7 @@ func newProposer(t *testing.T) *proposer {
 	_, err = repo.Push(t.Context(), "Add the store", plainStore)
 	harness.Must(t, err)
 	p := &proposer{writeBack: &writeBack{T: t, app: &harness.App{Repo: repo}}, unreliableGitea: newUnreliableGitea(t)}
+	p.sources = []gitops.Source{{RepoURL: p.repoURL(), Path: "app", Renders: true, Options: []byte("{}")}}
 	p.config, err = propose.LoadConfig(writeBackConfig(t, p.url, p.url))
 	harness.Must(t, err)
 	return p
@@ -90,11 +95,8 @@ func (p *proposer) run(ctx context.Context, reason string, replicas int) (*propo
 	if d.Change = writeback.ChangeOf(d.Debt, kind.Of(d.Spec.Object.GroupVersionKind()), nil); d.Due {
 		d.Status.Phase = v1alpha1.DebtOpen
 	}
-	app := &gitops.Application{Sources: []gitops.Source{{
-		RepoURL: strings.Replace(p.app.Repo.URL, env.Gitea.URL, p.url, 1), Path: "app", Renders: true,
-		Options: []byte("{}"),
-	}}}
-	err := propose.Job{Config: p.config, Name: v1alpha1.ApplicationReference{Name: "store"}, Application: app, Debts: []*propose.Debt{d}}.Run(ctx)
+	app := &gitops.Application{Sources: p.sources}
+	err := propose.Job{Config: p.config, Memory: &propose.Memory{}, Name: v1alpha1.ApplicationReference{Name: "store"}, Application: app, Debts: []*propose.Debt{d}}.Run(ctx)
 	return d.Answer, err
 }
 

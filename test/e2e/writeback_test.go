@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"path"
@@ -50,7 +51,8 @@ var storeChart = map[string]string{
 // writeBack is an incident in an Application whose repository is configured for write-back.
 type writeBack struct {
 	*testing.T
-	app        *harness.App
+	// root deploys app, if anything does.
+	app, root  *harness.App
 	oncall     *harness.Identity
 	deployment string
 }
@@ -175,8 +177,10 @@ func (w *writeBack) merge(pr *gitea.PullRequest) {
 		return err
 	})
 	commit, _, _ := strings.Cut(w.git("ls-remote", "origin", "refs/heads/main"), "\t")
-	_, err := env.ArgoCD.API.Refresh(w.Context(), w.app.Reference)
-	harness.Must(w, err)
+	for _, app := range []*harness.App{w.app, cmp.Or(w.root, w.app)} {
+		_, err := env.ArgoCD.API.Refresh(w.Context(), app.Reference)
+		harness.Must(w, err)
+	}
 	debt := w.awaitDebt(func(d *v1alpha1.Debt) bool {
 		return d.Status.Phase == v1alpha1.DebtSettled && meta.FindStatusCondition(d.Status.Conditions, v1alpha1.ConditionStalled) == nil
 	})

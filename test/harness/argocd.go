@@ -37,7 +37,7 @@ type ArgoCD struct {
 	hooks *hookRunner
 }
 
-// argoCDSettings adds the two accounts that the manual asks for.
+// argoCDSettings adds the two accounts that the manual asks for, and lets kustomizations have helmCharts.
 const argoCDSettings = `
 apiVersion: v1
 kind: ConfigMap
@@ -47,6 +47,7 @@ metadata:
 data:
   accounts.glassgate-compat: apiKey
   accounts.glassgate-controller: apiKey
+  kustomize.buildOptions: --enable-helm
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -57,6 +58,7 @@ data:
   policy.csv: |
     p, glassgate-compat, applications, get, */*, allow
     p, glassgate-controller, applications, get, */*, allow
+    p, glassgate-controller, applicationsets, get, */*, allow
     p, glassgate-controller, applications, sync, */*, allow
 ---
 apiVersion: argoproj.io/v1alpha1
@@ -128,8 +130,10 @@ func (e *Env) applyArgoCD(ctx context.Context) error {
 	if err := e.ApplyObjects(ctx, ArgoCDNamespace, objects...); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Join(e.Dir, "argocd", "empty"), 0o700); err != nil {
-		return err
+	for _, folder := range []string{"empty", "plugins"} {
+		if err := os.MkdirAll(filepath.Join(e.Dir, "argocd", folder), 0o700); err != nil {
+			return err
+		}
 	}
 	// Under another field manager, so that the manifest's own settings stay.
 	cmd, err := e.Command(ctx, "kubectl", "apply", "--server-side", "--namespace", ArgoCDNamespace, "--filename", "-")
@@ -157,9 +161,29 @@ func (a *ArgoCD) start(ctx context.Context, component string, args ...string) (*
 		"ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false", "ARGOCD_APPLICATION_NAMESPACES=*",
 		"ARGOCD_RECONCILIATION_TIMEOUT=" + cmp.Or(a.env.options.GitPolling, 2*time.Minute).String(), "ARGOCD_RECONCILIATION_JITTER=0s",
 		"ARGOCD_TLS_DATA_PATH=" + filepath.Join(dir, "empty"), "ARGOCD_SSH_DATA_PATH=" + filepath.Join(dir, "empty"),
-		"ARGOCD_PLUGINSOCKFILEPATH=" + filepath.Join(dir, "empty"), "ARGOCD_ASK_PASS_SOCK=" + filepath.Join(dir, "ask.sock"),
+		"ARGOCD_PLUGINSOCKFILEPATH=" + filepath.Join(dir, "plugins"), "ARGOCD_ASK_PASS_SOCK=" + filepath.Join(dir, "ask.sock"),
 	}
 	return a.env.StartProcess(name, cmd)
+}
+
+// StartPlugin runs a config management plugin, for the Applications that name it. It listens on a socket file only.
+func (a *ArgoCD) StartPlugin(ctx context.Context, name string, generate ...string) error {
+	sockets, dir := filepath.Join(a.env.Dir, "argocd", "plugins"), filepath.Join(a.env.Dir, "argocd", name)
+	config := fmt.Sprintf("{apiVersion: argoproj.io/v1alpha1, kind: ConfigManagementPlugin, metadata: {name: %s}, spec: {generate: {command: %s}}}",
+		name, certain(json.Marshal(generate)))
+	if err := WriteFiles(dir, map[string]string{"plugin.yaml": config}); err != nil {
+		return err
+	}
+	cmd := a.env.daemon("argocd", "--config-dir-path", dir)
+	cmd.Env = []string{"ARGOCD_BINARY_NAME=argocd-cmp-server", "ARGOCD_PLUGINSOCKFILEPATH=" + sockets, "ARGOCD_CMP_WORKDIR=" + dir}
+	process, err := a.env.StartProcess("argocd-cmp-server", cmd)
+	if err != nil {
+		return err
+	}
+	return process.waitReady(ctx, func(context.Context) error {
+		_, err := os.Stat(filepath.Join(sockets, name+".sock"))
+		return err
+	})
 }
 
 func (a *ArgoCD) logIn(ctx context.Context) error {

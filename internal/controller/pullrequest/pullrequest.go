@@ -31,29 +31,29 @@ import (
 // lookEvery is how often a pull request is checked against its branch and the forge.
 const lookEvery = 5 * time.Minute
 
-// Lister is the part of gitops.Engine that pull requests need.
-type Lister interface {
+// Engine is the part of gitops.Engine that pull requests need.
+type Engine interface {
+	propose.Engine
 	List(ctx context.Context, notBefore time.Time) ([]gitops.Application, error)
 }
 
 type reconciler struct {
 	config propose.Config
 	// engine is nil where there is none.
-	engine    Lister
+	engine    Engine
 	client    client.Client
 	server    client.Reader
 	discovery discovery.DiscoveryInterface
 	kinds     *kind.Catalog
 	now       func() time.Time
-	// limitedUntil has the time until which each key's forge wants no requests.
-	limitedUntil sync.Map
+	memory    propose.Memory
 	// changed has the time at which each key's debts last changed.
 	changed sync.Map
 }
 
 // Add adds the reconciler to a manager. With no repositories configured it only
 // answers requests, to say so.
-func Add(mgr manager.Manager, engine Lister, config propose.Config, now func() time.Time) error {
+func Add(mgr manager.Manager, engine Engine, config propose.Config, now func() time.Time) error {
 	versions, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return err

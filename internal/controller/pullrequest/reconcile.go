@@ -37,7 +37,6 @@ func (r *reconciler) Reconcile(ctx context.Context, name string) (reconcile.Resu
 		return reconcile.Result{}, errors.Join(err, recordErr)
 	}
 	if limit, limited := errors.AsType[*forge.RateLimitError](err); limited {
-		r.limitedUntil.Store(name, r.now().Add(limit.Wait))
 		return reconcile.Result{RequeueAfter: limit.Wait}, nil
 	}
 	if err != nil {
@@ -123,9 +122,6 @@ func (r *reconciler) work(ctx context.Context, name string, debts []*propose.Deb
 	if len(debts) > 0 && !slices.ContainsFunc(debts, func(d *propose.Debt) bool { return !idle(d) }) {
 		return nil
 	}
-	if until, limited := r.limitedUntil.LoadAndDelete(name); limited && until.(time.Time).After(r.now()) {
-		return &forge.RateLimitError{Wait: until.(time.Time).Sub(r.now())}
-	}
 	jobs, err := r.jobs(ctx, name, debts)
 	for _, job := range jobs {
 		err = errors.Join(err, job.Run(ctx))
@@ -164,7 +160,7 @@ func (r *reconciler) jobs(ctx context.Context, name string, debts []*propose.Deb
 
 // surroundings is what all jobs have in common.
 func (r *reconciler) surroundings(ctx context.Context, name string) (job propose.Job, err error) {
-	job.Config = r.config
+	job.Config, job.Engine, job.Memory = r.config, r.engine, &r.memory
 	if job.Applications, err = r.engine.List(ctx, r.listedSince(name)); err != nil {
 		return job, err
 	}

@@ -81,7 +81,7 @@ func answer(status *v1alpha1.DebtStatus, a *propose.Answer, generation int64, no
 	case a.InGit:
 		c.Reason, c.Message = reasonInGit, "The tracked branch has the change. The debt settles once Argo CD has seen that."
 	default:
-		c.Reason, c.Message = reasonProposed, "The pull request is "+a.PullRequest
+		c.Reason, c.Message = reasonProposed, proposed(a)
 	}
 	// A new reason counts as a transition, which is what declined goes by.
 	if old := meta.FindStatusCondition(status.Conditions, c.Type); old != nil && old.Reason != c.Reason {
@@ -96,4 +96,18 @@ func answer(status *v1alpha1.DebtStatus, a *propose.Answer, generation int64, no
 	default:
 		status.Phase = v1alpha1.DebtProposed
 	}
+}
+
+func proposed(a *propose.Answer) string {
+	message := "The pull request is " + a.PullRequest
+	if a.IsBranch {
+		message = "Open a pull request from the branch " + a.PullRequest
+	}
+	if a.IsDraft {
+		message += " (a draft: the edit changes more than is owed)"
+	}
+	if a.Warning != "" {
+		message += " (" + a.Warning + ")"
+	}
+	return text.Shorten(message, maxMessage)
 }

@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"math"
+	"path"
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/gitops"
 )
 
@@ -16,6 +20,7 @@ func (a *Application) plain(cluster []string) gitops.Application {
 	plain := gitops.Application{
 		Ref:                 a.ShortReference(),
 		UID:                 a.UID,
+		Object:              a.sibling("Application", a.Name),
 		Home:                a.Status.ControllerNamespace,
 		Labels:              a.Labels,
 		Project:             a.Spec.Project,
@@ -32,10 +37,18 @@ func (a *Application) plain(cluster []string) gitops.Application {
 			Object: resource.object(), Dropped: resource.RequiresPruning, InSync: resource.Status == "Synced", Hook: resource.Hook,
 		})
 	}
-	for position := range a.Spec.AllSources() {
+	if owner := metav1.GetControllerOfNoCopy(a); owner != nil && owner.Kind == "ApplicationSet" {
+		plain.Generator = new(a.sibling(owner.Kind, owner.Name))
+	}
+	for position := range a.rendered() {
 		plain.Sources = append(plain.Sources, a.plainSource(position))
 	}
 	return plain
+}
+
+// sibling names an object of Argo CD's in the Application's namespace.
+func (a *Application) sibling(kind, name string) v1alpha1.ObjectReference {
+	return v1alpha1.ObjectReference{APIGroup: "argoproj.io", Version: "v1alpha1", Kind: kind, Namespace: a.Namespace, Name: name}
 }
 
 func plainAll(applications []Application, cluster []string) []gitops.Application {
@@ -47,22 +60,38 @@ func plainAll(applications []Application, cluster []string) []gitops.Application
 }
 
 func (a *Application) plainSource(position int) gitops.Source {
-	sources := a.Spec.AllSources()
+	sources := a.rendered()
 	s := sources[position]
 	options, _ := json.Marshal(s) // It came from JSON.
 	// Argo CD can also pick a plugin unasked.
 	types := append(slices.Clone(a.Status.SourceTypes), a.Status.SourceType)
-	pickedPlugin := position < len(types) && types[position] == "Plugin"
+	isA := func(tool string) bool { return position < len(types) && types[position] == tool }
+	repository, chart := s.RepoURL, s.Chart
+	// With this scheme, the address is the whole name of the chart.
+	if strings.HasPrefix(repository, "oci://") && (isA("Helm") || s.Helm != nil || chart != "") {
+		repository, chart = path.Split(strings.TrimRight(repository, "/"))
+	}
 	return gitops.Source{
-		RepoURL: s.RepoURL, Path: s.Path, Chart: s.Chart, TargetRevision: s.TargetRevision, Ref: s.Ref,
+		RepoURL: repository, Path: s.Path, Chart: chart, TargetRevision: s.TargetRevision, Ref: s.Ref,
+		At:      a.sourceAt(position),
 		Renders: s.Ref == "" || s.Path != "" || s.Chart != "",
 		Borrows: s.borrows(sources),
 		Options: options,
-		Plugin:  s.Plugin != nil || pickedPlugin,
+		Plugin:  s.Plugin != nil || isA("Plugin"),
 
 		Variables:         a.variables(s),
 		RevisionVariables: map[string]int{"ARGOCD_APP_REVISION": math.MaxInt, "ARGOCD_APP_REVISION_SHORT": 7, "ARGOCD_APP_REVISION_SHORT_8": 8},
 	}
+}
+
+func (a *Application) sourceAt(position int) []any {
+	switch {
+	case a.Spec.SourceHydrator != nil:
+		return []any{"spec", "sourceHydrator", "drySource"}
+	case len(a.Spec.Sources) > 0:
+		return []any{"spec", "sources", position}
+	}
+	return []any{"spec", "source"}
 }
 
 // borrows returns the positions of the sources that a chart takes files from, as in $values/prod.yaml.

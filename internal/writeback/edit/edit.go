@@ -35,6 +35,12 @@ type Proposal struct {
 	What string
 	// Make returns the edited workspace. It is not called until the proposal's turn.
 	Make func() (render.Workspace, error)
+	// Advice completes "This would do it: …", for a person who has to make the edit.
+	Advice string
+	// Elsewhere is the same edit in other places, for when this one may not be written.
+	Elsewhere []Proposal
+	// LongShot is set where it is no news if the edit breaks the render.
+	LongShot bool
 }
 
 // Field is a value to write.

@@ -50,19 +50,6 @@ func (d Document) Write(w render.Workspace) (render.Workspace, error) {
 	return w.With(d.file, edited), nil
 }
 
-// Mapping changes a file that holds one mapping, such as a kustomization or Helm values.
-func Mapping(w render.Workspace, file render.File, change func(map[string]any) error) (render.Workspace, error) {
-	fields, index, err := render.ReadMapping(w, file)
-	if err != nil {
-		return w, err
-	}
-	fields = tree.Clone(fields)
-	if err := change(fields); err != nil {
-		return w, err
-	}
-	return Document{file, index, fields}.Write(w)
-}
-
 // Declaration finds the manifest that a rendered object comes from. Kustomize
 // may have given it another namespace, and put something around its name.
 func Declaration(w render.Workspace, o render.Object) (d Document, manifest map[string]any, err error) {

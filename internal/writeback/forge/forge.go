@@ -17,6 +17,8 @@ type PullRequest struct {
 	Base        string
 	Title, Body string
 	State       State
+	// Draft is for Create only.
+	Draft bool
 }
 
 // State is how far a pull request has come.
@@ -41,13 +43,15 @@ type Forge interface {
 	Create(ctx context.Context, pr PullRequest) (PullRequest, error)
 	// Update sets the title, body and base of an open pull request, and closes it if its state is Closed.
 	Update(ctx context.Context, pr PullRequest) error
+	// Invite asks for the configured reviewers, and adds the configured labels.
+	Invite(ctx context.Context, pr PullRequest) error
 	// GitLogin returns the user name and the password for Git over HTTP.
 	GitLogin() (username, password string)
 }
 
 // Config says where a repository is, and how to get in.
 type Config struct {
-	// Kind is gitea, github or gitlab.
+	// Kind is one of Kinds.
 	Kind string
 	// APIURL is the address of the API. For Gitea and GitLab the site's will do.
 	APIURL string
@@ -59,14 +63,20 @@ type Config struct {
 	AppKey []byte
 	// CA is a PEM bundle to trust in place of the system's.
 	CA []byte
+	// Username goes with the token, where Git's host is not a known forge.
+	Username string
+	// Reviewers are users, or on Gitea and GitHub also teams, as in org/team.
+	Reviewers, Labels []string
+	// Limit is shared by all that use the same credentials. It can be nil.
+	Limit *Limit
 }
 
 // Kinds are the forges that Connect knows.
-var Kinds = []string{"gitea", "github", "gitlab"}
+var Kinds = []string{"gitea", "github", "gitlab", GitOnly}
 
 // Connect returns a client for one piece of work: a GitHub App's token lasts an hour.
 func Connect(ctx context.Context, c Config) (Forge, error) {
-	client, err := httpClient(c.CA)
+	client, err := httpClient(c)
 	if err != nil {
 		return nil, err
 	}
@@ -77,6 +87,8 @@ func Connect(ctx context.Context, c Config) (Forge, error) {
 		return connectGitHub(ctx, c, client)
 	case "gitlab":
 		return connectGitLab(c, client)
+	case GitOnly:
+		return gitOnly{c}, nil
 	}
 	return nil, fmt.Errorf("the forge %q is not one of %s", c.Kind, strings.Join(Kinds, ", "))
 }
@@ -87,21 +99,33 @@ func (c Config) ownerAndName() (owner, name string) {
 	return parts[len(parts)-2], parts[len(parts)-1]
 }
 
+// usersAndTeams splits the reviewers.
+func (c Config) usersAndTeams() (users, teams []string) {
+	for _, reviewer := range c.Reviewers {
+		if _, team, isTeam := strings.Cut(reviewer, "/"); isTeam {
+			teams = append(teams, team)
+		} else {
+			users = append(users, reviewer)
+		}
+	}
+	return users, teams
+}
+
 // maxPages bounds a listing.
 const maxPages = 200
 
 // allPages calls page with 1, and then with each next page until that is 0.
-func allPages(page func(number int) (prs []PullRequest, next int, err error)) ([]PullRequest, error) {
-	var all []PullRequest
+func allPages[T any](what string, page func(number int) (items []T, next int, err error)) ([]T, error) {
+	var all []T
 	number := 1
 	for range maxPages {
-		prs, next, err := page(number)
+		items, next, err := page(number)
 		if err != nil {
-			return nil, fmt.Errorf("listing pull requests: %w", err)
+			return nil, fmt.Errorf("listing %s: %w", what, err)
 		}
-		if all, number = append(all, prs...), next; next == 0 {
+		if all, number = append(all, items...), next; next == 0 {
 			return all, nil
 		}
 	}
-	return nil, fmt.Errorf("there are more than %d pages of open pull requests", maxPages)
+	return nil, fmt.Errorf("there are more than %d pages of %s", maxPages, what)
 }

@@ -9,6 +9,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -208,6 +209,57 @@ func TestRateLimits(t *testing.T) {
 		_, err := must(Connect(t.Context(), s.config)).ListOpen(t.Context())
 		if limit, ok := errors.AsType[*RateLimitError](err); !ok || limit.Wait < 40*time.Minute || limit.Wait > 50*time.Minute || s.calls != 1 {
 			t.Errorf("%+v: got %v (%+v) after %d calls", c, err, limit, s.calls)
+		}
+	}
+}
+
+func TestASecondaryLimitStopsAllRequestsOfACredential(t *testing.T) {
+	s := start(t, "github")
+	s.config.Limit = &Limit{}
+	s.fault = func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("X-RateLimit-Remaining", "4000")
+		w.Header().Set("X-RateLimit-Reset", strconv.FormatInt(time.Now().Add(time.Hour).Unix(), 10))
+		http.Error(w, `{"message": "You have exceeded a secondary rate limit."}`, http.StatusForbidden)
+	}
+	for range 2 {
+		_, err := must(Connect(t.Context(), s.config)).ListOpen(t.Context())
+		if limit, ok := errors.AsType[*RateLimitError](err); !ok || limit.Wait.Round(time.Minute) != time.Minute || s.calls != 1 {
+			t.Errorf("got %v (%+v) after %d calls", err, limit, s.calls)
+		}
+	}
+}
+
+func TestWritesTakeTurns(t *testing.T) {
+	limit, now := &Limit{}, time.Now()
+	for i := range 3 {
+		if read, write := must(limit.admit(now, false)), must(limit.admit(now, true)); read != 0 || write != time.Duration(i)*time.Second {
+			t.Errorf("round %d: a read waits %s, and a write %s", i, read, write)
+		}
+	}
+}
+
+func TestDraftsReviewersAndLabels(t *testing.T) {
+	for kind, want := range map[string][]string{
+		"github": {`"draft":true`, `/pulls/1/requested_reviewers {"reviewers":["ann"],"team_reviewers":["sre"]}`, `/issues/1/labels ["urgent"]`},
+		"gitlab": {`"title":"Draft: t"`, `/merge_requests/1 {"reviewer_ids":[7],"add_labels":"urgent"}`},
+	} {
+		s, sent := start(t, kind), ""
+		s.config.Reviewers, s.config.Labels = map[string][]string{"github": {"ann", "team/sre"}, "gitlab": {"ann"}}[kind], []string{"urgent"}
+		s.fault = func(w http.ResponseWriter, r *http.Request) {
+			sent += r.URL.Path + " " + string(must(io.ReadAll(r.Body)))
+			reply := `{"number": 1, "iid": 1}`
+			if r.FormValue("username") == "ann" || strings.HasSuffix(r.URL.Path, "/labels") {
+				reply = `[{"id": 7}]`
+			}
+			_, _ = io.WriteString(w, reply)
+		}
+		s.Handle("/", s.fault)
+		f := must(Connect(t.Context(), s.config))
+		must(0, f.Invite(t.Context(), must(f.Create(t.Context(), PullRequest{Branch: "b", Base: "main", Title: "t", Draft: true}))))
+		for _, part := range want {
+			if !strings.Contains(sent, part) {
+				t.Errorf("%s was not sent %s, but\n%s", kind, part, sent)
+			}
 		}
 	}
 }

@@ -2,7 +2,10 @@ package forge
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"code.gitea.io/sdk/gitea"
@@ -28,7 +31,7 @@ func (g giteaForge) ListOpen(ctx context.Context) ([]PullRequest, error) {
 	if err != nil {
 		return nil, err
 	}
-	return allPages(func(page int) (prs []PullRequest, next int, err error) {
+	return allPages("open pull requests", func(page int) (prs []PullRequest, next int, err error) {
 		found, response, err := client.ListRepoPullRequests(owner, name, gitea.ListPullRequestsOptions{
 			State: gitea.StateOpen, ListOptions: gitea.ListOptions{Page: page, PageSize: 50},
 		})
@@ -56,6 +59,9 @@ func (g giteaForge) Create(ctx context.Context, pr PullRequest) (PullRequest, er
 	if err != nil {
 		return PullRequest{}, err
 	}
+	if pr.Draft {
+		pr.Title = "WIP: " + pr.Title
+	}
 	created, _, err := client.CreatePullRequest(owner, name, gitea.CreatePullRequestOption{Head: pr.Branch, Base: pr.Base, Title: pr.Title, Body: pr.Body})
 	return fromGitea(created), err
 }
@@ -71,6 +77,45 @@ func (g giteaForge) Update(ctx context.Context, pr PullRequest) error {
 	}
 	_, _, err = client.EditPullRequest(owner, name, pr.Number, edit)
 	return err
+}
+
+func (g giteaForge) Invite(ctx context.Context, pr PullRequest) error {
+	client, owner, name, err := g.client(ctx)
+	if err != nil {
+		return err
+	}
+	if users, teams := g.usersAndTeams(); len(g.Reviewers) > 0 {
+		_, err = client.CreateReviewRequests(owner, name, pr.Number, gitea.PullReviewRequestOptions{Reviewers: users, TeamReviewers: teams})
+	}
+	if len(g.Labels) == 0 {
+		return err
+	}
+	return errors.Join(err, g.label(client, pr))
+}
+
+func (g giteaForge) label(client *gitea.Client, pr PullRequest) error {
+	owner, name := g.ownerAndName()
+	known, err := allPages("labels", func(page int) ([]*gitea.Label, int, error) {
+		labels, response, err := client.ListRepoLabels(owner, name, gitea.ListLabelsOptions{ListOptions: gitea.ListOptions{Page: page, PageSize: 50}})
+		if err != nil {
+			return nil, 0, err
+		}
+		return labels, response.NextPage, nil
+	})
+	if err != nil {
+		return err
+	}
+	var ids []int64
+	var errs []error
+	for _, label := range g.Labels {
+		if i := slices.IndexFunc(known, func(l *gitea.Label) bool { return l.Name == label }); i >= 0 {
+			ids = append(ids, known[i].ID)
+		} else {
+			errs = append(errs, fmt.Errorf("the repository has no label %q", label))
+		}
+	}
+	_, _, err = client.AddIssueLabels(owner, name, pr.Number, gitea.IssueLabelsOption{Labels: ids})
+	return errors.Join(append(errs, err)...)
 }
 
 func fromGitea(pr *gitea.PullRequest) PullRequest {

@@ -2,6 +2,7 @@ package forge
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -10,12 +11,14 @@ import (
 )
 
 type gitHubForge struct {
+	config             Config
 	pulls              *github.PullRequestsService
+	issues             *github.IssuesService
 	owner, name, token string
 }
 
 func connectGitHub(ctx context.Context, c Config, client *http.Client) (Forge, error) {
-	g := gitHubForge{token: c.Token}
+	g := gitHubForge{config: c, token: c.Token}
 	g.owner, g.name = c.ownerAndName()
 	if c.AppID != 0 {
 		var err error
@@ -27,7 +30,7 @@ func connectGitHub(ctx context.Context, c Config, client *http.Client) (Forge, e
 	if err != nil {
 		return nil, err
 	}
-	g.pulls = api.PullRequests
+	g.pulls, g.issues = api.PullRequests, api.Issues
 	return g, nil
 }
 
@@ -57,7 +60,7 @@ func (g gitHubForge) installationToken(ctx context.Context, c Config, client htt
 func (g gitHubForge) GitLogin() (string, string) { return "x-access-token", g.token }
 
 func (g gitHubForge) ListOpen(ctx context.Context) ([]PullRequest, error) {
-	return allPages(func(page int) (prs []PullRequest, next int, err error) {
+	return allPages("open pull requests", func(page int) (prs []PullRequest, next int, err error) {
 		found, response, err := g.pulls.List(ctx, g.owner, g.name, &github.PullRequestListOptions{
 			State: "open", ListOptions: github.ListOptions{Page: page, PerPage: 100},
 		})
@@ -77,7 +80,7 @@ func (g gitHubForge) Get(ctx context.Context, number int64) (PullRequest, error)
 }
 
 func (g gitHubForge) Create(ctx context.Context, pr PullRequest) (PullRequest, error) {
-	created, _, err := g.pulls.Create(ctx, g.owner, g.name, github.CreatePullRequest{Head: pr.Branch, Base: pr.Base, Title: &pr.Title, Body: &pr.Body})
+	created, _, err := g.pulls.Create(ctx, g.owner, g.name, github.CreatePullRequest{Head: pr.Branch, Base: pr.Base, Title: &pr.Title, Body: &pr.Body, Draft: &pr.Draft})
 	return fromGitHub(created), err
 }
 
@@ -88,6 +91,17 @@ func (g gitHubForge) Update(ctx context.Context, pr PullRequest) error {
 	}
 	_, _, err := g.pulls.Edit(ctx, g.owner, g.name, int(pr.Number), edit)
 	return err
+}
+
+func (g gitHubForge) Invite(ctx context.Context, pr PullRequest) error {
+	var reviewErr, labelErr error
+	if users, teams := g.config.usersAndTeams(); len(g.config.Reviewers) > 0 {
+		_, _, reviewErr = g.pulls.RequestReviewers(ctx, g.owner, g.name, int(pr.Number), github.ReviewersRequest{Reviewers: users, TeamReviewers: teams})
+	}
+	if len(g.config.Labels) > 0 {
+		_, _, labelErr = g.issues.AddLabelsToIssue(ctx, g.owner, g.name, int(pr.Number), g.config.Labels)
+	}
+	return errors.Join(reviewErr, labelErr)
 }
 
 func fromGitHub(pr *github.PullRequest) PullRequest {

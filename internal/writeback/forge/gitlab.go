@@ -1,7 +1,10 @@
 package forge
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -9,8 +12,10 @@ import (
 )
 
 type gitLabForge struct {
-	requests       gitlab.MergeRequestsServiceInterface
-	project, token string
+	config   Config
+	requests gitlab.MergeRequestsServiceInterface
+	users    gitlab.UsersServiceInterface
+	project  string
 }
 
 func connectGitLab(c Config, client *http.Client) (Forge, error) {
@@ -20,13 +25,13 @@ func connectGitLab(c Config, client *http.Client) (Forge, error) {
 	}
 	// Groups nest, so only the API's address tells what folder GitLab is served under.
 	folder := strings.TrimPrefix(strings.TrimSuffix(api.BaseURL().Path, "api/v4/"), "/")
-	return gitLabForge{api.MergeRequests, strings.TrimPrefix(c.Project, folder), c.Token}, nil
+	return gitLabForge{c, api.MergeRequests, api.Users, strings.TrimPrefix(c.Project, folder)}, nil
 }
 
-func (g gitLabForge) GitLogin() (string, string) { return "oauth2", g.token }
+func (g gitLabForge) GitLogin() (string, string) { return "oauth2", g.config.Token }
 
 func (g gitLabForge) ListOpen(ctx context.Context) ([]PullRequest, error) {
-	return allPages(func(page int) (prs []PullRequest, next int, err error) {
+	return allPages("open pull requests", func(page int) (prs []PullRequest, next int, err error) {
 		found, response, err := g.requests.ListProjectMergeRequests(g.project, &gitlab.ListProjectMergeRequestsOptions{
 			State: new("opened"), ListOptions: gitlab.ListOptions{Page: int64(page), PerPage: 100},
 		}, gitlab.WithContext(ctx))
@@ -49,6 +54,9 @@ func (g gitLabForge) Get(ctx context.Context, number int64) (PullRequest, error)
 }
 
 func (g gitLabForge) Create(ctx context.Context, pr PullRequest) (PullRequest, error) {
+	if pr.Draft {
+		pr.Title = "Draft: " + pr.Title
+	}
 	request, _, err := g.requests.CreateMergeRequest(g.project, &gitlab.CreateMergeRequestOptions{
 		SourceBranch: &pr.Branch, TargetBranch: &pr.Base, Title: &pr.Title, Description: &pr.Body, RemoveSourceBranch: new(true),
 	}, gitlab.WithContext(ctx))
@@ -65,6 +73,29 @@ func (g gitLabForge) Update(ctx context.Context, pr PullRequest) error {
 	}
 	_, _, err := g.requests.UpdateMergeRequest(g.project, pr.Number, edit, gitlab.WithContext(ctx))
 	return err
+}
+
+func (g gitLabForge) Invite(ctx context.Context, pr PullRequest) error {
+	var edit gitlab.UpdateMergeRequestOptions
+	var ids []int64
+	var errs []error
+	for _, name := range g.config.Reviewers {
+		users, _, err := g.users.ListUsers(&gitlab.ListUsersOptions{Username: &name}, gitlab.WithContext(ctx))
+		if len(users) == 0 {
+			errs = append(errs, cmp.Or(err, fmt.Errorf("there is no user %q", name)))
+			continue
+		}
+		ids = append(ids, users[0].ID)
+		edit.ReviewerIDs = &ids
+	}
+	if len(g.config.Labels) > 0 {
+		edit.AddLabels = new(gitlab.LabelOptions(g.config.Labels))
+	}
+	if edit.ReviewerIDs != nil || edit.AddLabels != nil {
+		_, _, err := g.requests.UpdateMergeRequest(g.project, pr.Number, &edit, gitlab.WithContext(ctx))
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
 }
 
 func fromGitLab(request *gitlab.BasicMergeRequest) PullRequest {

@@ -32,7 +32,7 @@ func (c *Clone) Commit(ctx context.Context, files map[string][]byte, message str
 	for name, content := range files {
 		if content == nil {
 			err = root.Remove(filepath.FromSlash(name))
-		} else {
+		} else if err = root.MkdirAll(filepath.Dir(filepath.FromSlash(name)), 0o700); err == nil {
 			err = root.WriteFile(filepath.FromSlash(name), content, 0o600)
 		}
 		if err != nil {
@@ -47,7 +47,11 @@ func (c *Clone) Commit(ctx context.Context, files map[string][]byte, message str
 	if err != nil {
 		return "", err
 	}
-	return c.git(ctx, []byte(strings.TrimSpace(message)+"\n\n"+treeTrailer+tree+"\n"), "commit-tree", "-p", "HEAD", tree)
+	commit := []string{"commit-tree", "-p", "HEAD", tree}
+	if len(c.remote.SigningKey) > 0 {
+		commit = append(commit, "-S")
+	}
+	return c.git(ctx, []byte(strings.TrimSpace(message)+"\n\n"+treeTrailer+tree+"\n"), commit...)
 }
 
 // Untouched tells whether a commit is as Commit made it, and returns its
@@ -57,6 +61,6 @@ func (c *Clone) Untouched(ctx context.Context, id string) (untouched bool, messa
 	out, err := c.git(ctx, nil, "show", "--no-patch", "--format=%T%n%ce%n%B", id)
 	tree, rest, _ := strings.Cut(out, "\n")
 	committer, message, _ := strings.Cut(rest, "\n")
-	message, signed := strings.CutSuffix(message, "\n\n"+treeTrailer+tree)
-	return signed && committer == authorEmail, message, err
+	message, hasTrailer := strings.CutSuffix(message, "\n\n"+treeTrailer+tree)
+	return hasTrailer && (committer == authorEmail || committer == c.remote.AuthorEmail), message, err
 }

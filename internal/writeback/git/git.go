@@ -5,6 +5,7 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -27,6 +28,9 @@ type Remote struct {
 	CA []byte
 	// SSHKey and KnownHosts are for SSH. A host that is not listed is refused.
 	SSHKey, KnownHosts []byte
+	// AuthorName and AuthorEmail are for commits, which are signed if there is a SigningKey for SSH.
+	AuthorName, AuthorEmail string
+	SigningKey              []byte
 }
 
 // Clone is a temporary, shallow copy of a repository.
@@ -59,15 +63,17 @@ func Open(ctx context.Context, remote Remote) (*Clone, error) {
 func (c *Clone) Close() error { return os.RemoveAll(c.home) }
 
 func (c *Clone) configure() error {
-	// SSH refuses a key that others can read, as a mounted Secret is, or that lacks its last newline.
-	key := append(bytes.ReplaceAll(bytes.TrimSpace(c.remote.SSHKey), []byte("\r"), nil), '\n')
-	for name, content := range map[string][]byte{"key": key, "known_hosts": c.remote.KnownHosts, "ca.crt": c.remote.CA} {
+	// SSH refuses a key that others can read, as a mounted Secret is.
+	files := map[string][]byte{
+		"key": keyFile(c.remote.SSHKey), "signing_key": keyFile(c.remote.SigningKey), "known_hosts": c.remote.KnownHosts, "ca.crt": c.remote.CA,
+	}
+	for name, content := range files {
 		if err := os.WriteFile(filepath.Join(c.home, name), content, 0o600); err != nil {
 			return err
 		}
 	}
 	c.env = []string{
-		"HOME=" + c.home, "LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0", "GIT_LITERAL_PATHSPECS=1",
+		"HOME=" + c.home, "TMPDIR=" + c.home, "LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0", "GIT_LITERAL_PATHSPECS=1",
 		"GIT_ALLOW_PROTOCOL=http:https:ssh",
 		`GIT_SSH_COMMAND=ssh -F /dev/null -i "$HOME/key" -o IdentitiesOnly=yes -o BatchMode=yes -o ConnectTimeout=30` +
 			` -o StrictHostKeyChecking=yes -o UserKnownHostsFile="$HOME/known_hosts" -o GlobalKnownHostsFile=/dev/null`,
@@ -78,8 +84,9 @@ func (c *Clone) configure() error {
 		}
 	}
 	config := [][2]string{
-		{"user.name", authorName}, {"user.email", authorEmail}, {"gc.auto", "0"}, {"maintenance.auto", "false"},
-		{"remote.origin.url", c.remote.URL},
+		{"user.name", cmp.Or(c.remote.AuthorName, authorName)}, {"user.email", cmp.Or(c.remote.AuthorEmail, authorEmail)},
+		{"gpg.format", "ssh"}, {"user.signingKey", filepath.Join(c.home, "signing_key")},
+		{"gc.auto", "0"}, {"maintenance.auto", "false"}, {"remote.origin.url", c.remote.URL},
 	}
 	if len(c.remote.CA) > 0 {
 		config = append(config, [2]string{"http.sslCAInfo", filepath.Join(c.home, "ca.crt")})
@@ -93,6 +100,11 @@ func (c *Clone) configure() error {
 		c.env = append(c.env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, pair[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, pair[1]))
 	}
 	return nil
+}
+
+// keyFile is a private key as SSH takes it: with plain line ends, and one after the last line.
+func keyFile(key []byte) []byte {
+	return append(bytes.ReplaceAll(bytes.TrimSpace(key), []byte("\r"), nil), '\n')
 }
 
 func (c *Clone) basicAuth() string {

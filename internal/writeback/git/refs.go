@@ -78,6 +78,23 @@ func (c *Clone) Checkout(ctx context.Context, id string) error {
 	return err
 }
 
+// CheckoutRevision makes Folder hold the files of a branch, a tag or a commit.
+func (c *Clone) CheckoutRevision(ctx context.Context, revision string) error {
+	refs, err := c.Refs(ctx)
+	if err != nil {
+		return err
+	}
+	ref, _ := refs.Resolve(revision)
+	if ref == "" {
+		return fmt.Errorf("%q is no branch, tag or whole commit id", revision)
+	}
+	id, err := c.Fetch(ctx, ref)
+	if err != nil {
+		return err
+	}
+	return c.Checkout(ctx, id)
+}
+
 // Push moves a branch to a commit, provided that it is still at the commit
 // expected. An empty id deletes the branch, and an empty expected creates it.
 func (c *Clone) Push(ctx context.Context, branch, id, expected string) error {
@@ -99,12 +116,12 @@ func (c *Clone) Push(ctx context.Context, branch, id, expected string) error {
 	return err
 }
 
-// Branches returns the branches whose names start with a prefix.
-func (r Refs) Branches(prefix string) []string {
+// Branches returns the names of all branches.
+func (r Refs) Branches() []string {
 	var branches []string
 	for name := range r.ids {
-		if strings.HasPrefix(name, branchPrefix+prefix) {
-			branches = append(branches, strings.TrimPrefix(name, branchPrefix))
+		if branch, isBranch := strings.CutPrefix(name, branchPrefix); isBranch {
+			branches = append(branches, branch)
 		}
 	}
 	slices.Sort(branches)

@@ -4,18 +4,13 @@ package helm
 
 import (
 	"context"
-	"fmt"
 	"iter"
-	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/edit"
+	"github.com/glassgate/glassgate/internal/writeback/guess"
 	"github.com/glassgate/glassgate/internal/writeback/render"
-	"github.com/glassgate/glassgate/internal/writeback/tree"
 	"github.com/glassgate/glassgate/internal/writeback/yamledit"
 )
 
@@ -26,173 +21,91 @@ const (
 	laterGuesses = 20
 )
 
-// TopValues stands for values that win over all others. It is in no repository.
-var TopValues = render.File{Repo: "no repository", Path: "values"}
-
-var simpleParameter = regexp.MustCompile(`^[\w-]+(\.[\w-]+)*$`)
-
-// OnTop returns a source and a workspace in which the Application's inline
-// values and parameters are the file TopValues.
-func OnTop(s render.Source, w render.Workspace) (render.Source, render.Workspace) {
-	w = w.With(TopValues, append([]byte{}, s.InlineValues...))
-	options := *s.Helm
-	s.Helm, s.InlineValues, s.ValueFiles = &options, nil, append(slices.Clone(s.ValueFiles), TopValues)
-	options.Parameters = slices.DeleteFunc(slices.Clone(options.Parameters), func(p render.HelmParameter) bool {
-		if !simpleParameter.MatchString(p.Name) || strings.ContainsAny(p.Value, `${\`) {
-			return false
-		}
-		moved, err := edit.Mapping(w, TopValues, func(values map[string]any) error {
-			return field.Set(values, field.Keys(strings.Split(p.Name, ".")...), parameterValue(p), nil)
-		})
-		w = moved
-		return err == nil
-	})
-	return s, w
-}
-
-// parameterValue types a value as helm --set does.
-func parameterValue(p render.HelmParameter) any {
-	if n, err := strconv.ParseInt(p.Value, 10, 64); err == nil && !p.ForceString && tree.Text(n) == p.Value {
-		return n
-	}
-	if !p.ForceString && (p.Value == "true" || p.Value == "false") {
-		return p.Value == "true"
-	}
-	return p.Value
-}
-
-// Setting is a proposal to set some values.
-type Setting struct {
-	edit.Proposal
-	// Values completes "set …": `image.tag to "2"`.
-	Values string
-	// LongShot is set on all but a likely first guess.
-	LongShot bool
-}
-
-// Propose returns the edits to one value file that might reach a goal. It
-// renders the chart only if the caller goes past the first few.
-func Propose(ctx context.Context, renderer *render.Renderer, chart *render.Chart, file render.File, goal edit.Goal) (iter.Seq[Setting], error) {
-	values, err := chart.Values(goal.Workspace, goal.Source)
-	if err != nil {
-		return nil, err
-	}
-	v := valueFile{goal, renderer, chart, file, values}
-	guesses := guessValues(values, chart.References, goal)
-	first := min(len(guesses), firstGuesses)
-	return func(yield func(Setting) bool) {
-		for i, g := range guesses[:first] {
-			if !yield(v.setting(g, i > 0 || g.score < likely)) {
-				return
-			}
-		}
-		rest := v.probe(ctx, guesses[first:])
-		for _, g := range rest[:min(len(rest), laterGuesses)] {
-			if !yield(v.setting(g, true)) {
-				return
-			}
-		}
-	}, nil
-}
-
-func (v valueFile) setting(g guess, longShot bool) Setting {
-	proposal := edit.Proposal{What: "Setting " + g.String(), Make: func() (render.Workspace, error) { return v.with(g) }}
-	return Setting{proposal, g.String(), longShot}
-}
-
-// valueFile is a file that values are written to.
-type valueFile struct {
+// search is the search for the values behind one field. Its goal's Source is the chart.
+type search struct {
 	edit.Goal
 	renderer *render.Renderer
 	chart    *render.Chart
-	file     render.File
+	// homes are the places that a new value can go to, the best first.
+	homes []render.Place
 	// values are all values as they are now, merged.
 	values map[string]any
 }
 
-// with returns the workspace in which the merged values are as the guess has
-// them. The file gets only what differs, though Helm takes a list whole.
-func (v valueFile) with(g guess) (render.Workspace, error) {
-	w, want := v.Workspace, g.applyTo(v.values)
-	if !w.Exists(v.file) {
-		w = w.With(v.file, []byte{})
-	}
-	edited, err := edit.Mapping(w, v.file, func(own map[string]any) error {
-		override(own, v.values, want, false)
-		return nil
-	})
+// Propose returns the edits to a chart's values that might reach a goal. It
+// renders the chart only if the caller goes past the first few.
+func Propose(ctx context.Context, renderer *render.Renderer, goal edit.Goal, homes []render.Place) (iter.Seq[edit.Proposal], error) {
+	chart, err := renderer.Chart(ctx, goal.Workspace, goal.Source)
 	if err != nil {
-		return w, err
+		return nil, err
 	}
-	// A key that was taken out may show through from below. Then it takes a null.
-	now, err := v.chart.Values(edited, v.Source)
-	if err != nil || field.Equal(now, want) {
-		return edited, err
+	values, err := chart.Values(goal.Workspace, goal.Source)
+	if err != nil {
+		return nil, err
 	}
-	return edit.Mapping(w, v.file, func(own map[string]any) error {
-		override(own, v.values, want, true)
-		return nil
-	})
-}
-
-// override changes a file's own values so that the merged ones go from have to want.
-func override(own, have, want map[string]any, nulls bool) {
-	for key, value := range have {
-		if value == nil || want[key] != nil {
-			continue
-		}
-		if delete(own, key); nulls {
-			own[key] = nil
-		}
-	}
-	for key, value := range want {
-		switch {
-		case value == nil || yamledit.Equal(have[key], value):
-		case tree.Mapping(value) != nil && tree.Mapping(have[key]) != nil:
-			if tree.Mapping(own[key]) == nil {
-				own[key] = map[string]any{}
+	s := search{goal, renderer, chart, homes, values}
+	guesses := guess.Values(values, chart.References, goal)
+	first := min(len(guesses), firstGuesses)
+	return func(yield func(edit.Proposal) bool) {
+		for i, g := range guesses[:first] {
+			if !yield(s.proposal(g, i > 0 || !g.IsLikely())) {
+				return
 			}
-			override(tree.Mapping(own[key]), tree.Mapping(have[key]), tree.Mapping(value), nulls)
-		default:
-			own[key] = value
 		}
-	}
+		rest := s.probe(ctx, guesses[first:])
+		for _, g := range rest[:min(len(rest), laterGuesses)] {
+			if !yield(s.proposal(g, true)) {
+				return
+			}
+		}
+		if goal.Creates() && goal.Source.RemoteChart == nil {
+			yield(newTemplate(goal))
+		}
+	}, nil
 }
 
-// valuePath leads to a Helm value. A step is a key, or the index of a list item.
-type valuePath []any
-
-func (p valuePath) String() string {
-	var path strings.Builder
-	for _, step := range p {
-		if key, ok := step.(string); ok {
-			path.WriteString("." + key)
-		} else {
-			fmt.Fprintf(&path, "[%d]", step)
-		}
+func (s search) proposal(g guess.Guess, longShot bool) edit.Proposal {
+	var all []edit.Proposal
+	for _, home := range s.homes {
+		all = append(all, edit.Proposal{
+			What: "Setting " + g.String(), Advice: "set " + g.String(), LongShot: longShot,
+			Make: func() (render.Workspace, error) { return s.write(g.ApplyTo(s.values), home) },
+		})
 	}
-	return strings.TrimPrefix(path.String(), ".")
+	all[0].Elsewhere = all[1:]
+	return all[0]
 }
 
-func (p valuePath) child(step any) valuePath { return append(slices.Clone(p), step) }
-
-// with returns values with one replaced. It copies only what it changes.
-func (p valuePath) with(values, value any) any {
-	if len(p) == 0 {
-		return value
-	}
-	if index, ok := p[0].(int); ok {
-		items := slices.Clone(tree.List(values))
-		if index < len(items) {
-			items[index] = p[1:].with(items[index], value)
+// Homes lists the places that a new value of a chart can go to, the most fitting first:
+// the value files from the last, which is the most specific, and then the inline values.
+// The chart's own values.yaml is among them if there is no plain value file.
+func Homes(w render.Workspace, chart render.Source, withOwn bool) []render.Place {
+	var files, inline []render.Place
+	for _, place := range slices.Backward(chart.Values) {
+		switch {
+		case place.At != nil:
+			inline = append(inline, place)
+		case w.Exists(place.File):
+			files = append(files, place)
 		}
-		return items
 	}
-	fields := map[string]any{}
-	maps.Copy(fields, tree.Mapping(values))
-	key := tree.Text(p[0])
-	if fields[key] = p[1:].with(fields[key], value); fields[key] == nil {
-		delete(fields, key)
+	isPlain := func(place render.Place) bool { return !render.IsEncrypted(w, place.File) }
+	own, err := w.Resolve(chart.Folder.Join("values.yaml"))
+	if !withOwn || chart.RemoteChart != nil || err != nil || slices.ContainsFunc(files, isPlain) {
+		return slices.Concat(files, inline)
 	}
-	return fields
+	defaults := []render.Place{{File: own}}
+	if chart.Helm.Values != "" || len(chart.Helm.ValuesObject)+len(chart.Helm.Parameters) > 0 {
+		return slices.Concat(inline, defaults, files)
+	}
+	return slices.Concat(defaults, inline, files)
+}
+
+// newTemplate adds an object to the chart as it is, with nothing in it left for Helm to fill in.
+func newTemplate(goal edit.Goal) edit.Proposal {
+	file := goal.FreeFile(goal.Source.Folder.Join("templates"), "")
+	return edit.Proposal{What: "Adding " + file.Path, Make: func() (render.Workspace, error) {
+		content, err := yamledit.Append(nil, goal.NewManifest())
+		return goal.Workspace.With(file, []byte(strings.ReplaceAll(string(content), "{{", `{{ "{{" }}`))), err
+	}}
 }

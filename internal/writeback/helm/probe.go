@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/writeback/guess"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
@@ -24,73 +25,89 @@ const (
 // give the answer away. It puts a unique marker in many values at once, renders,
 // and sees which land in the object. Those go first, then those of which it
 // learnt nothing. The rest are dropped.
-func (v valueFile) probe(ctx context.Context, guesses []guess) []guess {
-	p := prober{valueFile: v, landed: map[string]bool{}}
-	var marked []assignment
+func (s search) probe(ctx context.Context, guesses []guess.Guess) []guess.Guess {
+	p := prober{search: s, landed: map[string]bool{}}
+	var marked []marking
 	seen := map[string]bool{}
 	for _, g := range guesses {
-		if key := g.set[0].path.String(); !seen[key] && len(marked) < maxMarkers {
-			a := g.set[0]
-			a.marker = firstMarker + len(marked)
-			if a.value, seen[key] = mark(a.old, a.value, a.marker); seen[key] {
-				marked = append(marked, a)
+		if key := g.Set[0].Path.String(); !seen[key] && len(marked) < maxMarkers {
+			m := marking{g.Set[0], firstMarker + len(marked)}
+			if m.Value, seen[key] = mark(m.Old, m.Value, m.marker); seen[key] {
+				marked = append(marked, m)
 			}
 		}
 	}
-	for queue := [][]assignment{marked}; len(queue) > 0 && p.renders < maxProbes && ctx.Err() == nil; queue = queue[1:] {
+	for queue := [][]marking{marked}; len(queue) > 0 && p.renders < maxProbes && ctx.Err() == nil; queue = queue[1:] {
 		// A marker can break a template, or hide the object. Then each half is tried alone.
 		if batch := queue[0]; len(batch) > 0 && !p.render(ctx, batch) && len(batch) > 1 {
 			queue = append(queue, batch[:len(batch)/2], batch[len(batch)/2:])
 		}
 	}
-	var hits, unknown []guess
+	var hits, unknown []guess.Guess
 	for _, g := range guesses {
-		if landed, known := p.landed[g.set[0].path.String()]; landed {
+		if landed, known := p.landed[g.Set[0].Path.String()]; landed {
 			hits = append(hits, g)
-		} else if !known && g.score > 0 {
+		} else if !known && g.Score > 0 {
 			unknown = append(unknown, g)
 		}
 	}
 	return append(hits, unknown...)
 }
 
+// marking is an assignment with a marker in it.
+type marking struct {
+	guess.Assignment
+	marker int
+}
+
 type prober struct {
-	valueFile
+	search
 	landed  map[string]bool
 	renders int
 }
 
+var markerFile = render.SpecFile("markers")
+
 // render tells whether it learnt where a batch of markers lands.
-func (p *prober) render(ctx context.Context, batch []assignment) bool {
+func (p *prober) render(ctx context.Context, batch []marking) bool {
 	p.renders++
 	// Of two nested values, the marker of the inner one has to go in last.
-	batch = slices.SortedStableFunc(slices.Values(batch), func(a, b assignment) int { return len(a.path) - len(b.path) })
-	top := map[string]any{}
-	override(top, p.values, guess{set: batch}.applyTo(p.values), true)
+	var marked guess.Guess
+	for _, m := range slices.SortedStableFunc(slices.Values(batch), func(a, b marking) int { return len(a.Path) - len(b.Path) }) {
+		marked.Set = append(marked.Set, m.Assignment)
+	}
+	// All the values are in one file, so that no parameter hides a marker.
 	s, options := p.Source, *p.Source.Helm
-	s.Helm, options.SkipSchemaValidation = &options, true
-	s.ValueFiles = append(slices.Clone(s.ValueFiles), probeValues)
-	objects, err := p.renderer.Render(ctx, p.Workspace.With(probeValues, field.Encode(top).Raw), s)
-	if err != nil {
+	s.Helm, s.Values = &options, []render.Place{{File: markerFile}}
+	options.SkipSchemaValidation, options.SkipCRDs, options.Parameters = true, true, nil
+	top := map[string]any{}
+	for _, d := range differences(nil, p.chart.Defaults(p.Workspace, p.Source), marked.ApplyTo(p.values)) {
+		_ = field.Set(top, field.Keys(d.keys...), d.value, nil) // No difference lies within another.
+	}
+	rendered, err := p.renderer.Render(ctx, p.Workspace.With(markerFile, field.Encode(top).Raw), s)
+	seen := p.textOfTarget(rendered.Objects)
+	if err != nil || seen == "" {
 		return false
 	}
-	// A marker may have renamed the object, so it is known by its template.
-	var seen string
-	for _, o := range objects {
-		if target := p.Target; target.Object == nil || o.File == target.File && o.GetKind() == target.GetKind() {
-			seen += string(field.Encode(o.Object).Raw)
-		}
-	}
-	if seen == "" {
-		return false
-	}
-	for _, a := range batch {
-		p.landed[a.path.String()] = strings.Contains(seen, fmt.Sprint(a.marker))
+	for _, m := range batch {
+		p.landed[m.Path.String()] = strings.Contains(seen, fmt.Sprint(m.marker))
 	}
 	return true
 }
 
-var probeValues = render.File{Repo: TopValues.Repo, Path: "markers"}
+// textOfTarget goes by the object's template if a marker has renamed it.
+func (p *prober) textOfTarget(objects []render.Object) (text string) {
+	for _, o := range objects {
+		if p.Target.Object != nil && (o.File != p.Target.File || o.GetKind() != p.Target.GetKind()) {
+			continue
+		}
+		if o.GetName() == p.Target.GetName() {
+			return string(field.Encode(o.Object).Raw)
+		}
+		text += string(field.Encode(o.Object).Raw)
+	}
+	return text
+}
 
 // mark returns the new value with a marker in the first scalar that it changes.
 // A removal or a switch has no room for one.
@@ -106,13 +123,13 @@ func mark(old, value any, marker int) (any, bool) {
 				continue
 			}
 			if marked, ok := mark(nil, item, marker); ok {
-				return valuePath{i}.with(value, marked), true
+				return tree.Path{i}.With(value, marked), true
 			}
 		}
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			if marked, ok := mark(tree.Mapping(old)[key], value[key], marker); ok {
-				return valuePath{key}.with(value, marked), true
+				return tree.Path{key}.With(value, marked), true
 			}
 		}
 	}

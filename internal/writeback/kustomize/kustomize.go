@@ -3,6 +3,7 @@
 package kustomize
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"slices"
@@ -17,40 +18,50 @@ import (
 // Nothing outside that folder is ever edited.
 type overlay struct {
 	edit.Goal
-	file render.File
-	// k is the kustomization. It is only read.
-	k map[string]any
+	// place is the kustomization, or the Application's options that add to it, and k is what it holds.
+	place render.Place
+	k     map[string]any
+	// prefix and suffix are what the build puts around names.
+	prefix, suffix string
 }
 
-// Propose returns the edits that might reach a goal.
-func Propose(goal edit.Goal) ([]edit.Proposal, error) {
+// Propose returns the edits that might reach a goal: first those to what sets
+// the field already, which wins over a chart's values too, and then all others.
+func Propose(goal edit.Goal) (setting, others []edit.Proposal, err error) {
 	o := overlay{Goal: goal}
-	o.file, _ = render.Kustomization(o.Workspace, o.Source.Folder)
-	var err error
-	if o.k, _, err = render.ReadMapping(o.Workspace, o.file); err != nil {
-		return nil, err
+	o.place.File, _ = render.Kustomization(o.Workspace, o.Source.Folder)
+	if o.k, err = o.place.Read(o.Workspace); err != nil {
+		return nil, nil, err
 	}
+	options := cmp.Or(o.Source.Kustomize, &render.KustomizeOptions{})
+	o.prefix, o.suffix = cmp.Or(options.NamePrefix, tree.Text(o.k["namePrefix"])), cmp.Or(options.NameSuffix, tree.Text(o.k["nameSuffix"]))
 	switch {
 	case o.Creates():
-		return o.addResource(), nil
+		return o.addResource(), nil, nil
 	case o.Deletes():
-		return slices.Concat(o.removeResource(), o.removeGenerator(), o.newMergePatch()), nil
+		return slices.Concat(o.removeResource(), o.removeGenerator()), o.newMergePatch(), nil
 	}
 	// images and replicas win over patches, and a patch over a manifest.
-	setting, others := o.existingPatches()
-	return slices.Concat(
-		o.existingImages(), o.existingReplicas(), o.existingGenerator(), setting, o.ownManifest(),
-		o.newImages(), others, o.newReplicas(), o.newGenerator(), o.newMergePatch(), o.newJSONPatch(),
-	), nil
+	settingPatches, otherPatches := o.existingPatches()
+	setting = slices.Concat(o.existingOptions(), o.existingImages(), o.existingReplicas(), o.existingGenerator(), settingPatches, o.ownManifest())
+	others = slices.Concat(o.newImages(), otherPatches, o.newReplicas(), o.newGenerator(), o.newMergePatch(), o.newJSONPatch(), o.newOptions())
+	return setting, others, nil
 }
 
 // edit proposes a change to the kustomization.
 func (o overlay) edit(what string, change func(k map[string]any)) edit.Proposal {
-	return edit.Proposal{What: what + " in " + o.file.Path, Make: func() (render.Workspace, error) { return o.editIn(o.Workspace, change) }}
+	return edit.Proposal{What: what + " in " + o.where(), Make: func() (render.Workspace, error) { return o.editIn(o.Workspace, change) }}
+}
+
+func (o overlay) where() string {
+	if o.place.File.IsSpec() {
+		return "the Application"
+	}
+	return o.place.File.Path
 }
 
 func (o overlay) editIn(w render.Workspace, change func(k map[string]any)) (render.Workspace, error) {
-	return edit.Mapping(w, o.file, func(k map[string]any) error {
+	return edit.Change(w, o.place, func(k map[string]any) error {
 		change(k)
 		return nil
 	})
@@ -66,7 +77,7 @@ func (o overlay) owns(file render.File) bool {
 }
 
 func (o overlay) ownManifest() []edit.Proposal {
-	if o.Target.Generated || !o.owns(o.Target.File) {
+	if o.Target.Generated || o.Target.Chart != nil || !o.owns(o.Target.File) {
 		return nil
 	}
 	return []edit.Proposal{o.EditDeclaration()}
@@ -82,14 +93,7 @@ func (o overlay) declared() (names []string, namespace string) {
 }
 
 func (o overlay) bareName(name string) string {
-	prefix, suffix := tree.Text(o.k["namePrefix"]), tree.Text(o.k["nameSuffix"])
-	if options := o.Source.Kustomize; options != nil && options.NamePrefix != "" {
-		prefix = options.NamePrefix
-	}
-	if options := o.Source.Kustomize; options != nil && options.NameSuffix != "" {
-		suffix = options.NameSuffix
-	}
-	return strings.TrimSuffix(strings.TrimPrefix(name, prefix), suffix)
+	return strings.TrimSuffix(strings.TrimPrefix(name, o.prefix), o.suffix)
 }
 
 // names tells whether a name in the kustomization can mean the object.
@@ -195,29 +199,6 @@ func (o overlay) newReplicas() []edit.Proposal {
 	}
 	names, _ := o.declared()
 	return []edit.Proposal{o.edit("Adding to replicas", appendTo("replicas", map[string]any{"name": names[0], "count": o.Field.Value}))}
-}
-
-// Override names the Application's own option that sets the field, so that no
-// edit can, or returns "". Patches are blamed only if no edit had any effect.
-func Override(goal edit.Goal, noEffect bool) string {
-	options, object, f := goal.Source.Kustomize, goal.Target, goal.Field
-	if options == nil || f.Whole() {
-		return ""
-	}
-	var option string
-	image, _, _ := render.SplitImage(tree.Text(tree.At(object.Object, f.Steps)))
-	if f.Steps[len(f.Steps)-1].Key == "image" && slices.ContainsFunc(options.Images, func(s string) bool { return strings.Contains(s, image) }) {
-		option = "images"
-	}
-	for _, replicas := range options.Replicas {
-		if f.Path == "spec.replicas" && strings.Contains(object.GetName(), replicas.Name) {
-			option = "replicas"
-		}
-	}
-	if option == "" && noEffect && len(options.Patches) > 0 {
-		option = "patches"
-	}
-	return option
 }
 
 var errNotThere = errors.New("the field is not set there")

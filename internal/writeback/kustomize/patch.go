@@ -65,7 +65,7 @@ func (o overlay) patchesIn(key string, index int, entry any) (found []patch) {
 	inline := tree.Text(entry) + tree.Text(tree.Mapping(entry)["patch"])
 	documents, _ := yamledit.Documents([]byte(inline))
 	for i, value := range documents {
-		found = append(found, patch{"a patch in " + o.file.Path, value, func(value any) (render.Workspace, error) {
+		found = append(found, patch{"a patch in " + o.where(), value, func(value any) (render.Workspace, error) {
 			edited, err := yamledit.Update([]byte(inline), i, value)
 			if err != nil {
 				return o.Workspace, err
@@ -207,6 +207,9 @@ func (o overlay) selector(name string) map[string]any {
 }
 
 func (o overlay) newPatch(suffix string, body any, target map[string]any) edit.Proposal {
+	if o.place.At != nil {
+		return o.newInlinePatch(body, target)
+	}
 	file := o.FreeFile(o.Source.Folder, suffix)
 	entry := map[string]any{"path": path.Base(file.Path)}
 	if target != nil {

@@ -4,34 +4,40 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/internal/writeback/forge"
-	"github.com/glassgate/glassgate/internal/writeback/git"
 )
 
 // Config lists the repositories that pull requests may be opened in.
 type Config struct {
 	Repositories []Repository `json:"repositories"`
+	// ChartRepositories are the private ones that charts are read from.
+	ChartRepositories []ChartRepository `json:"chartRepositories,omitempty"`
 }
 
 // Repository is one repository, or all below a URL that ends in a slash.
 type Repository struct {
 	// URL is what Git fetches from and pushes to.
 	URL string `json:"url"`
-	// Forge is gitea, github or gitlab.
+	// Forge is gitea, github, gitlab, or git for any other host.
 	Forge string `json:"forge"`
 	// APIURL is needed where it cannot be told from URL.
 	APIURL string `json:"apiURL,omitempty"`
 	// Credentials is a folder with a file for each key of a Secret. A relative
 	// path starts at the configuration's folder.
 	Credentials string `json:"credentials"`
+	// Author is of the commits, as in "Deploy Bot <bot@example.com>".
+	Author string `json:"author,omitempty"`
+	// BranchPrefix starts the name of each branch.
+	BranchPrefix string   `json:"branchPrefix,omitempty"`
+	Reviewers    []string `json:"reviewers,omitempty"`
+	Labels       []string `json:"labels,omitempty"`
 }
 
 // LoadConfig reads and checks a configuration. Credentials are read at each use, so that they can rotate.
@@ -46,15 +52,34 @@ func LoadConfig(name string) (Config, error) {
 		if err = r.check(); err != nil {
 			err = fmt.Errorf("repositories[%d]: %w", i, err)
 		}
-		if !filepath.IsAbs(r.Credentials) {
-			r.Credentials = filepath.Join(filepath.Dir(name), r.Credentials)
+		r.Credentials = beside(name, r.Credentials)
+	}
+	for i := 0; err == nil && i < len(c.ChartRepositories); i++ {
+		r := &c.ChartRepositories[i]
+		if err = r.check(); err != nil {
+			err = fmt.Errorf("chartRepositories[%d]: %w", i, err)
 		}
+		r.Credentials = beside(name, r.Credentials)
 	}
 	if err != nil {
 		return Config{}, fmt.Errorf("reading the write-back configuration %s: %w", name, err)
 	}
 	return c, nil
 }
+
+func beside(file, folder string) string {
+	if folder == "" || filepath.IsAbs(folder) {
+		return folder
+	}
+	return filepath.Join(filepath.Dir(file), folder)
+}
+
+const defaultBranchPrefix = "glassgate/"
+
+var (
+	authorForm = regexp.MustCompile(`^([^<>\n]*[^<>\s]) <([^<>\s]+@[^<>\s]+)>$`)
+	prefixForm = regexp.MustCompile(`^(\w+[-./]?)*$`)
+)
 
 func (r Repository) check() error {
 	api, err := url.Parse(r.APIURL)
@@ -67,19 +92,18 @@ func (r Repository) check() error {
 		return errors.New("apiURL must look like https://HOST/PATH, with no credentials in it")
 	case r.Credentials == "":
 		return errors.New("credentials must name a folder")
+	case r.Author != "" && !authorForm.MatchString(r.Author):
+		return errors.New("author must look like NAME <USER@HOST>")
+	case !prefixForm.MatchString(r.BranchPrefix) || strings.Contains(r.BranchPrefix, ".lock/"):
+		return errors.New("branchPrefix must be words with a single -, . or / after each, such as hotfix/")
+	case r.Forge == forge.GitOnly && len(r.Reviewers)+len(r.Labels) > 0:
+		return errors.New("forge: git opens no pull request, so it takes neither reviewers nor labels")
 	}
 	return nil
 }
 
 func (r Repository) isPrefix() bool {
 	return strings.HasSuffix(r.URL, "/") && !strings.HasSuffix(r.URL, ".git/")
-}
-
-func siteOf(a gitops.Address) string {
-	if a.Scheme == "ssh" {
-		return "https://" + a.Host
-	}
-	return a.Scheme + "://" + strings.TrimSuffix(a.Host+":"+a.Port, ":")
 }
 
 // find returns the entry for a repository, the most specific first, with its URL
@@ -92,38 +116,16 @@ func (c Config) find(a gitops.Address) (found Repository, ok bool) {
 		below := own.Project == "" || strings.HasPrefix(strings.ToLower(a.Project), strings.ToLower(own.Project)+"/")
 		switch {
 		case own.Same(a):
+			if r.Forge == "gitlab" {
+				r.URL = strings.TrimSuffix(strings.TrimRight(r.URL, "/"), ".git") + ".git"
+			}
 			return r, true
 		case r.isPrefix() && own.SameServer(a) && below && len(own.Project) > longest:
-			r.URL += strings.TrimPrefix(a.Project[len(own.Project):], "/") + ".git"
+			r.URL = a.Below(r.URL, own.Project)
 			found, longest = r, len(own.Project)
 		}
 	}
 	return found, longest >= 0
-}
-
-// access reads the credentials. The remote has no password yet: that comes from the forge.
-func (r Repository) access() (forge.Config, git.Remote, error) {
-	a, _ := gitops.ParseAddress(r.URL)
-	read := func(key string) []byte {
-		content, _ := os.ReadFile(filepath.Join(r.Credentials, key)) // Each key is optional by itself.
-		return content
-	}
-	word := func(key string) string { return strings.TrimSpace(strings.TrimPrefix(string(read(key)), "\ufeff")) }
-	c := forge.Config{Kind: r.Forge, APIURL: r.apiURL(a), Project: a.Project, Token: word("token"), AppKey: read("githubAppPrivateKey"), CA: read("ca.crt")}
-	remote := git.Remote{URL: r.URL, CA: c.CA, SSHKey: read("sshPrivateKey"), KnownHosts: read("knownHosts")}
-	c.AppID, _ = strconv.ParseInt(word("githubAppID"), 10, 64)
-	var missing string
-	switch {
-	case c.Token == "" && r.Forge != "github":
-		missing = "the key token"
-	case c.Token == "" && (c.AppID == 0 || len(c.AppKey) == 0):
-		missing = "the key token, or the keys githubAppID and githubAppPrivateKey"
-	case a.Scheme == "ssh" && (len(remote.SSHKey) == 0 || len(remote.KnownHosts) == 0):
-		missing = "the keys sshPrivateKey and knownHosts"
-	default:
-		return c, remote, nil
-	}
-	return c, remote, fmt.Errorf("the credentials %s need %s", filepath.Base(r.Credentials), missing)
 }
 
 func (r Repository) apiURL(a gitops.Address) string {
@@ -131,9 +133,9 @@ func (r Repository) apiURL(a gitops.Address) string {
 	case r.APIURL != "":
 		return r.APIURL
 	case r.Forge != "github":
-		return siteOf(a)
+		return a.Site()
 	case a.Host == "github.com" || strings.HasSuffix(a.Host, ".ghe.com"):
 		return "https://api." + a.Host
 	}
-	return siteOf(a) + "/api/v3"
+	return a.Site() + "/api/v3"
 }

@@ -14,20 +14,24 @@ func TestOnlyConfiguredRepositoriesGetACredential(t *testing.T) {
 		{URL: "https://git.example/team/"},
 		{URL: "git@git.example:team/private/"},
 		{URL: "ssh://git@git.example:2222/team/deploy.git"},
+		{URL: "https://lab.example/a/b", Forge: "gitlab"},
+		{URL: "https://dev.azure.com/acme/"},
 	}}
 	for url, want := range map[string]string{
-		"https://git.example/team/shop":            "https://git.example/team/shop.git",
-		"git@GIT.example:Team/shop.git":            "https://git.example/team/shop.git",
-		"http://git.example/team/shop/":            "https://git.example/team/shop.git",
-		"https://git.example:443/team/private/a":   "git@git.example:team/private/a.git",
-		"https://git.example/team/deploy":          "ssh://git@git.example:2222/team/deploy.git",
-		"https://git.example/team-b/shop":          "",
-		"https://git.example/team/../other/shop":   "",
-		"https://git.example/team/%2e%2e/other/x":  "",
-		"https://git.example:8443/team/shop":       "",
-		"https://git.example.other.example/team/x": "",
-		"https://git.example@other.example/team/x": "",
-		"file:///team/shop":                        "",
+		"https://git.example/team/shop":                         "https://git.example/team/shop.git",
+		"git@GIT.example:Team/shop.git":                         "https://git.example/team/shop.git",
+		"http://git.example/team/shop/":                         "https://git.example/team/shop.git",
+		"https://git.example:443/team/private/a":                "git@git.example:team/private/a.git",
+		"https://git.example/team/deploy":                       "ssh://git@git.example:2222/team/deploy.git",
+		"git@lab.example/a/b":                                   "https://lab.example/a/b.git",
+		"https://acme@dev.azure.com/acme/My%20Shop/_git/deploy": "https://dev.azure.com/acme/My%20Shop/_git/deploy",
+		"https://git.example/team-b/shop":                       "",
+		"https://git.example/team/../other/shop":                "",
+		"https://git.example/team/%2e%2e/other/x":               "",
+		"https://git.example:8443/team/shop":                    "",
+		"https://git.example.other.example/team/x":              "",
+		"https://git.example@other.example/team/x":              "",
+		"file:///team/shop":                                     "",
 	} {
 		var got Repository
 		if a, ok := gitops.ParseAddress(url); ok {
@@ -54,13 +58,16 @@ func TestAPIURL(t *testing.T) {
 
 func TestBadConfiguration(t *testing.T) {
 	for entry, want := range map[string]string{
-		"url: 'https://u:s3cret@git.example/a/b', forge: gitea, credentials: c":     "repositories[0]: url must look like",
-		"url: git.example/a/b, forge: gitea, credentials: c":                        "url must look like",
-		"url: 'https://git.example/a/b', forge: bitbucket, credentials: c":          "must be one of gitea, github, gitlab",
-		"url: 'https://git.example/a/b', forge: gitea, apiURL: api, credentials: c": "apiURL must look like",
-		"url: 'https://git.example/a/b', forge: gitea, token: s3cret":               `unknown field "token"`,
-		"url: 'https://git.example/a/b', forge: github, credentials: empty":         "empty need the key token, or the keys githubAppID",
-		"url: 'git@git.example:a/b', forge: gitea, credentials: .":                  "need the keys sshPrivateKey and knownHosts",
+		"url: 'https://u:s3cret@git.example/a/b', forge: gitea, credentials: c":          "repositories[0]: url must look like",
+		"url: git.example/a/b, forge: gitea, credentials: c":                             "url must look like",
+		"url: 'https://git.example/a/b', forge: bitbucket, credentials: c":               "must be one of gitea, github, gitlab",
+		"url: 'https://git.example/a/b', forge: gitea, apiURL: api, credentials: c":      "apiURL must look like",
+		"url: 'https://git.example/a/b', forge: git, credentials: c, labels: [x]":        "neither reviewers nor labels",
+		"url: 'https://git.example/a/b', forge: git, credentials: c, author: bot":        "author must look like",
+		"url: 'https://git.example/a/b', forge: git, credentials: c, branchPrefix: a..b": "branchPrefix must be",
+		"url: 'https://git.example/a/b', forge: gitea, token: s3cret":                    `unknown field "token"`,
+		"url: 'https://git.example/a/b', forge: github, credentials: empty":              "empty need the key token, or the keys githubAppID",
+		"url: 'git@git.example:a/b', forge: gitea, credentials: .":                       "need the keys sshPrivateKey and knownHosts",
 	} {
 		dir := t.TempDir()
 		for name, content := range map[string]string{"config.yaml": "repositories: [{" + entry + "}]", "token": "s3cret\n"} {

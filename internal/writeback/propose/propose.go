@@ -1,6 +1,6 @@
 // Package propose keeps the pull requests of one Application in step with its debts.
 //
-// It has no state of its own. A branch's name follows from the cluster, the
+// It needs no state of its own. A branch's name follows from the cluster, the
 // Application and the reason, and every run looks at the forge and at Git before
 // it acts. So a run can stop at any point, and the next one carries on.
 package propose
@@ -10,15 +10,25 @@ import (
 	"errors"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/writeback"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 )
 
+// Engine is the part of gitops.Engine that a job needs.
+type Engine interface {
+	Preview(ctx context.Context, ref v1alpha1.ApplicationReference, revisions []string) ([]*unstructured.Unstructured, error)
+	Generator(ctx context.Context, ref v1alpha1.ObjectReference) (map[string]any, error)
+}
+
 // Job is the write-back of one Application.
 type Job struct {
 	Config Config
+	Engine Engine
+	Memory *Memory
 	// ClusterID keeps the branches of two clusters apart.
 	ClusterID string
 	Cluster   render.Cluster
@@ -51,6 +61,10 @@ type Answer struct {
 	Stall       *writeback.Stall
 	// InGit is set if the tracked branch has the change already.
 	InGit bool
+	// IsDraft is set if the edit has other effects too, and IsBranch if PullRequest is only a branch.
+	IsDraft, IsBranch bool
+	// Warning tells what could not be done for a new pull request.
+	Warning string
 
 	outcome writeback.Outcome
 }
@@ -71,11 +85,14 @@ type run struct {
 	repositories []*repository
 	// keptStems start the names of the branches that are not to be touched.
 	keptStems []string
+	// workspace has all revisions that are checked out, and locked tells why some cannot be written to.
+	workspace render.Workspace
+	locked    map[string]*writeback.Stall
 }
 
 // Run opens, updates and closes pull requests. After an error it is to be run again.
 func (j Job) Run(ctx context.Context) (err error) {
-	r := &run{Job: j}
+	r := &run{Job: j, workspace: render.Workspace{Roots: map[string]string{}}, locked: map[string]*writeback.Stall{}}
 	defer func() {
 		for _, repo := range r.repositories {
 			err = errors.Join(err, repo.close())
@@ -98,7 +115,8 @@ func (j Job) Run(ctx context.Context) (err error) {
 			continue
 		}
 		if request == nil {
-			if request, err = r.request(ctx); err != nil {
+			request = &writeback.Request{}
+			if *request, err = r.request(ctx, r.Application); err != nil {
 				return err
 			}
 		}
@@ -116,23 +134,13 @@ func (j Job) Run(ctx context.Context) (err error) {
 
 func (r *run) keep(reason string) { r.keptStems = append(r.keptStems, r.stem(reason)) }
 
-func plan(ctx context.Context, request writeback.Request, debts []*Debt) (*writeback.Result, error) {
-	renderer := &render.Renderer{}
-	defer func() { _ = renderer.Close() }()
-	request.Changes = nil
-	for _, d := range debts {
-		request.Changes = append(request.Changes, d.Change)
-	}
-	return writeback.Plan(ctx, renderer, request)
-}
-
 // propose brings the pull request of one reason up to date.
 func (r *run) propose(ctx context.Context, request writeback.Request, reason string, due []*Debt) error {
 	due, err := r.withoutDeclined(ctx, reason, due)
 	if err != nil || len(due) == 0 {
 		return err
 	}
-	result, err := plan(ctx, request, due)
+	result, err := r.provedPlan(ctx, request, due)
 	if err != nil {
 		return err
 	}
@@ -154,7 +162,7 @@ func (r *run) propose(ctx context.Context, request writeback.Request, reason str
 	}
 	for _, repo := range r.repositories {
 		for _, c := range repo.checkouts {
-			p := proposal{run: r, repo: repo, checkout: c, reason: reason, debts: due, answers: answers, result: result}
+			p := proposal{run: r, checkout: c, reason: reason, debts: due, answers: answers, result: result}
 			if err := p.publish(ctx, request); err != nil {
 				return err
 			}

@@ -5,13 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-
-	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/gitops"
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/internal/writeback"
 	"github.com/glassgate/glassgate/internal/writeback/forge"
 	"github.com/glassgate/glassgate/internal/writeback/render"
@@ -20,7 +16,6 @@ import (
 // proposal is the edits for one reason in one tracked branch.
 type proposal struct {
 	*run
-	repo     *repository
 	checkout *checkout
 	reason   string
 	debts    []*Debt
@@ -34,14 +29,16 @@ func (p proposal) includes(i int) bool {
 	return slices.ContainsFunc(p.answers[i].outcome.Files, func(file render.File) bool { return file.Repo == p.checkout.key })
 }
 
-func (p proposal) files() map[string][]byte {
-	files := map[string][]byte{}
-	for file, content := range p.result.Edits {
-		if file.Repo == p.checkout.key {
-			files[file.Path] = content
+func (p proposal) files() map[string][]byte { return p.checkout.filesOf(p.result) }
+
+// isDraft tells that some edit does more than is owed.
+func (p proposal) isDraft() bool {
+	for i, a := range p.answers {
+		if p.includes(i) && len(a.outcome.Effects) > 0 {
+			return true
 		}
 	}
-	return files
+	return false
 }
 
 // publish pushes the branch, and opens or updates the pull request.
@@ -53,12 +50,12 @@ func (p proposal) publish(ctx context.Context, request writeback.Request) error 
 	if err != nil {
 		return err
 	}
-	p.repo.claimed = append(p.repo.claimed, pr.Branch)
-	tip, untouched, message, err := p.repo.tip(ctx, pr.Branch)
+	p.checkout.repo.claimed = append(p.checkout.repo.claimed, pr.Branch)
+	tip, untouched, message, err := p.checkout.repo.tip(ctx, pr.Branch)
 	if err != nil {
 		return err
 	}
-	if !untouched || p.tracked(p.repo, pr.Branch) {
+	if !untouched || p.tracked(p.checkout.repo, pr.Branch) {
 		return p.leave(ctx, request, pr)
 	}
 	// The message names the edit. Pushing the same one again would only dismiss approvals.
@@ -71,32 +68,47 @@ func (p proposal) publish(ctx context.Context, request writeback.Request) error 
 			return err
 		}
 	}
-	if pr, err = p.describe(ctx, pr); err != nil {
+	pr, warning, err := p.describe(ctx, pr)
+	if err != nil {
 		return err
 	}
 	for i := range p.debts {
-		if p.includes(i) {
-			p.answers[i].PullRequest = pr.URL
+		if a := &p.answers[i]; p.includes(i) {
+			a.PullRequest, a.Warning, a.IsDraft, a.IsBranch = pr.URL, warning, pr.Draft, p.checkout.repo.isGitOnly
 		}
 	}
 	return nil
 }
 
+// draftSuffix gives a draft a branch of its own. Not every forge's API can turn a pull request into a draft.
+const draftSuffix = "-draft"
+
 // pullRequest returns the open one, or one that has only a free branch and a base.
 func (p proposal) pullRequest(ctx context.Context) (forge.PullRequest, error) {
-	stem := p.stem(p.reason)
-	for _, pr := range p.repo.open {
-		if strings.HasPrefix(pr.Branch, stem) && pr.Base == p.checkout.branch {
-			return pr, nil
+	repo, stem, isDraft := p.checkout.repo, p.stem(p.reason), p.isDraft()
+	for _, pr := range repo.open {
+		if !repo.isNamed(pr.Branch, stem) || pr.Base != p.checkout.branch {
+			continue
+		}
+		// One with a person's commits stays, whatever it was opened as.
+		_, untouched, _, err := repo.tip(ctx, pr.Branch)
+		if pr.Draft = repo.isNamed(pr.Branch, stem+draftSuffix); err != nil || pr.Draft == isDraft || !untouched {
+			return pr, err
 		}
 	}
-	// A branch with a person's commits can outlive its pull request.
+	if stem = repo.branchPrefix + stem; isDraft {
+		stem += draftSuffix
+	}
 	for n, branch := 2, stem; ; n, branch = n+1, fmt.Sprint(stem, "-", n) {
-		_, untouched, _, err := p.repo.tip(ctx, branch)
-		taken := p.tracked(p.repo, branch) || slices.Contains(p.repo.claimed, branch) ||
-			slices.ContainsFunc(p.repo.open, func(pr forge.PullRequest) bool { return pr.Branch == branch })
-		if err != nil || untouched && !taken {
-			return forge.PullRequest{Branch: branch, Base: p.checkout.branch}, err
+		pr := forge.PullRequest{Branch: branch, Base: p.checkout.branch, Draft: isDraft}
+		taken := slices.Contains(repo.claimed, branch) || slices.ContainsFunc(repo.open, func(pr forge.PullRequest) bool { return pr.Branch == branch })
+		if repo.isGitOnly && !taken {
+			pr.URL = repo.remote.URL + "#" + branch
+			return pr, nil
+		}
+		// A branch with a person's commits can outlive its pull request.
+		if _, untouched, _, err := repo.tip(ctx, branch); err != nil || untouched && !taken && !p.tracked(repo, branch) {
+			return pr, err
 		}
 	}
 }
@@ -113,22 +125,33 @@ func (r *run) tracked(repo *repository, branch string) bool {
 	return false
 }
 
-func (p proposal) describe(ctx context.Context, pr forge.PullRequest) (forge.PullRequest, error) {
-	body := p.body()
-	var err error
-	switch {
-	case pr.Number == 0:
-		pr.Title, pr.Body = p.title(), body
-		pr, err = p.repo.forge.Create(ctx, pr)
-	case !strings.Contains(pr.Body, body[strings.LastIndex(body, markerStart):]):
+// describe opens the pull request, or brings its text up to date. It stands without its reviewers and labels.
+func (p proposal) describe(ctx context.Context, pr forge.PullRequest) (written forge.PullRequest, warning string, err error) {
+	body, host := p.body(), p.checkout.repo.forge
+	if pr.Number != 0 {
 		// The title is left alone: people add to it what their tools need.
-		pr.Body = body
-		err = p.repo.forge.Update(ctx, pr)
+		if !strings.Contains(pr.Body, body[strings.LastIndex(body, markerStart):]) {
+			pr.Body = body
+			err = host.Update(ctx, pr)
+		}
+		return pr, "", wrapWriting(err)
 	}
+	pr.Title, pr.Body = p.title(), body
+	if written, err = host.Create(ctx, pr); err != nil {
+		return pr, "", wrapWriting(err)
+	}
+	if err := host.Invite(ctx, written); err != nil {
+		warning = text.Line("It lacks some of its reviewers or labels: " + err.Error())
+	}
+	written.Draft = pr.Draft
+	return written, warning, nil
+}
+
+func wrapWriting(err error) error {
 	if err != nil {
-		return pr, fmt.Errorf("writing the pull request: %w", err)
+		return fmt.Errorf("writing the pull request: %w", err)
 	}
-	return pr, nil
+	return nil
 }
 
 // leave pushes nothing to a branch that has a person's commits, and only tells whether it pays the debts.
@@ -140,7 +163,7 @@ func (p proposal) leave(ctx context.Context, request writeback.Request, pr forge
 	if err != nil {
 		return err
 	}
-	there, err := plan(ctx, request, p.debts)
+	there, err := p.plan(ctx, request, changesOf(p.debts))
 	if err := errors.Join(err, p.checkout.Checkout(ctx, p.checkout.commit)); err != nil {
 		return err
 	}
@@ -154,83 +177,4 @@ func (p proposal) leave(ctx context.Context, request writeback.Request, pr forge
 		}
 	}
 	return nil
-}
-
-// withoutDeclined answers the debts whose pull request a person closed, and returns the others.
-func (r *run) withoutDeclined(ctx context.Context, reason string, due []*Debt) ([]*Debt, error) {
-	var rest []*Debt
-	for _, d := range due {
-		declined, err := r.declined(ctx, d)
-		if err != nil {
-			return nil, err
-		}
-		if !declined {
-			rest = append(rest, d)
-			continue
-		}
-		r.keep(reason)
-		d.Answer = &Answer{Stall: stall(writeback.PullRequestClosed,
-			"%s was closed without a merge. Ask for another with kubectl glassgate write-back, or revert or discard the change.", d.Status.PullRequest)}
-	}
-	return rest, nil
-}
-
-func (r *run) declined(ctx context.Context, d *Debt) (bool, error) {
-	match := pullRequestURL.FindStringSubmatch(d.Status.PullRequest)
-	answered := meta.FindStatusCondition(d.Status.Conditions, v1alpha1.ConditionStalled)
-	if match == nil || answered == nil || answered.ObservedGeneration != d.Generation {
-		return false, nil // There was none, or a new one is asked for.
-	}
-	page, _ := gitops.ParseAddress(match[1])
-	number, _ := strconv.ParseInt(match[2], 10, 64)
-	for _, repo := range r.repositories {
-		// The forge's pages can be on another host than its Git.
-		if repo.forge == nil || !strings.HasSuffix("/"+strings.ToLower(page.Project), "/"+strings.ToLower(repo.address.Project)) {
-			continue
-		}
-		if slices.ContainsFunc(repo.open, func(pr forge.PullRequest) bool { return pr.Number == number }) {
-			return false, nil
-		}
-		pr, err := repo.forge.Get(ctx, number)
-		if errors.Is(err, forge.ErrNotFound) {
-			return true, nil
-		}
-		return pr.State == forge.Closed && !strings.Contains(pr.Body, closedMarker), err
-	}
-	return false, nil
-}
-
-// tidy closes the Application's pull requests that pay nothing any more, and
-// deletes the branches that hold only glassgate's own commit.
-func (r *run) tidy(ctx context.Context) error {
-	for _, repo := range r.repositories {
-		needed := func(branch string) bool {
-			return repo.forge == nil || !strings.HasPrefix(branch, r.prefix()) || slices.Contains(repo.claimed, branch) ||
-				slices.ContainsFunc(r.keptStems, func(stem string) bool { return strings.HasPrefix(branch, stem) })
-		}
-		for _, pr := range repo.open {
-			if needed(pr.Branch) {
-				continue
-			}
-			if err := r.closePullRequest(ctx, repo, pr.Number); err != nil {
-				return fmt.Errorf("closing %s: %w", pr.URL, err)
-			}
-		}
-		for _, branch := range slices.DeleteFunc(repo.refs.Branches(r.prefix()), needed) {
-			// A branch that is left behind does no harm, and forges may forbid deleting it.
-			if tip, untouched, _, err := repo.tip(ctx, branch); err == nil && untouched && !r.tracked(repo, branch) {
-				_ = repo.clone.Push(ctx, branch, "", tip)
-			}
-		}
-	}
-	return nil
-}
-
-func (r *run) closePullRequest(ctx context.Context, repo *repository, number int64) error {
-	pr, err := repo.forge.Get(ctx, number)
-	if err != nil || pr.State != forge.Open {
-		return err
-	}
-	pr.State, pr.Body = forge.Closed, r.closingNote(pr.Branch)+pr.Body
-	return repo.forge.Update(ctx, pr)
 }

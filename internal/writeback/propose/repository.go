@@ -1,12 +1,15 @@
 package propose
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/glassgate/glassgate/internal/gitops"
+	"github.com/glassgate/glassgate/internal/writeback"
 	"github.com/glassgate/glassgate/internal/writeback/forge"
 	"github.com/glassgate/glassgate/internal/writeback/git"
 )
@@ -17,8 +20,11 @@ type repository struct {
 	remote  git.Remote
 	// forge is nil if the repository is not configured. Then it can at most be read, without credentials.
 	forge forge.Forge
-	open  []forge.PullRequest
-	refs  git.Refs
+	// isGitOnly is set if a branch has to stand for a pull request.
+	isGitOnly    bool
+	branchPrefix string
+	open         []forge.PullRequest
+	refs         git.Refs
 	// clone is for looking at glassgate's own branches.
 	clone     *git.Clone
 	checkouts []*checkout
@@ -29,10 +35,27 @@ type repository struct {
 // checkout is a revision that the Application tracks.
 type checkout struct {
 	*git.Clone
+	repo *repository
 	// key is its name in the workspace.
 	key, commit string
 	// branch is empty if the revision is pinned.
 	branch string
+}
+
+// filesOf returns a result's edits to this revision.
+func (c *checkout) filesOf(result *writeback.Result) map[string][]byte {
+	files := map[string][]byte{}
+	for file, content := range result.Edits {
+		if file.Repo == c.key {
+			files[file.Path] = content
+		}
+	}
+	return files
+}
+
+// isNamed tells whether a branch has the prefix, and then some start. The prefix may have been set after the branch was made.
+func (repo *repository) isNamed(branch, start string) bool {
+	return strings.HasPrefix(branch, repo.branchPrefix+start) || strings.HasPrefix(branch, defaultBranchPrefix+start)
 }
 
 func (repo *repository) close() error {
@@ -46,8 +69,8 @@ func (repo *repository) close() error {
 	return errors.Join(errs...)
 }
 
-// pullRequestURL matches the page of a pull request in any of the forges.
-var pullRequestURL = regexp.MustCompile(`^(.+?)/(?:pulls?|-/merge_requests)/(\d+)$`)
+// pullRequestURL matches the page of a pull request in any of the forges, or REPOSITORY#BRANCH.
+var pullRequestURL = regexp.MustCompile(`^(.+?)(?:/(?:pulls?|-/merge_requests)/(\d+)|#.+)$`)
 
 // connect looks at each configured repository that the Application uses, or that a debt has a pull request in.
 func (r *run) connect(ctx context.Context) error {
@@ -65,14 +88,28 @@ func (r *run) connect(ctx context.Context) error {
 		}
 	}
 	for _, url := range urls {
-		a, ok := gitops.ParseAddress(url)
-		if configured, found := r.Config.find(a); ok && found && r.repositoryAt(a) == nil {
-			repo := &repository{address: a}
-			r.repositories = append(r.repositories, repo)
-			if err := repo.connect(ctx, configured); err != nil {
-				return fmt.Errorf("%s: %w", configured.URL, err)
+		if a, ok := gitops.ParseAddress(url); ok {
+			if err := r.connectTo(ctx, a); err != nil {
+				return err
 			}
 		}
+	}
+	return nil
+}
+
+// connectTo does nothing for a repository that is not configured, or is connected already.
+func (r *run) connectTo(ctx context.Context, a gitops.Address) (err error) {
+	configured, found := r.Config.find(a)
+	if !found || r.repositoryAt(a) != nil {
+		return nil
+	}
+	repo := &repository{address: a, isGitOnly: configured.Forge == forge.GitOnly, branchPrefix: cmp.Or(configured.BranchPrefix, defaultBranchPrefix)}
+	r.repositories = append(r.repositories, repo)
+	if repo.forge, repo.remote, err = r.signIn(ctx, configured); err == nil {
+		err = repo.look(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", configured.URL, err)
 	}
 	return nil
 }
@@ -86,16 +123,7 @@ func (r *run) repositoryAt(a gitops.Address) *repository {
 	return nil
 }
 
-func (repo *repository) connect(ctx context.Context, configured Repository) error {
-	access, remote, err := configured.access()
-	if err != nil {
-		return err
-	}
-	if repo.forge, err = forge.Connect(ctx, access); err != nil {
-		return err
-	}
-	repo.remote = remote
-	repo.remote.Username, repo.remote.Password = repo.forge.GitLogin()
+func (repo *repository) look(ctx context.Context) (err error) {
 	// The pull requests are listed before Git is read. One that is merged in
 	// between then counts as open, and not as missing, so no second is opened.
 	if repo.open, err = repo.forge.ListOpen(ctx); err != nil {
@@ -132,7 +160,7 @@ func (repo *repository) checkOut(ctx context.Context, revision string) (*checkou
 	if err != nil {
 		return nil, err
 	}
-	c := &checkout{Clone: clone, key: repo.key(revision), branch: branch}
+	c := &checkout{Clone: clone, repo: repo, key: repo.key(revision), branch: branch}
 	repo.checkouts = append(repo.checkouts, c)
 	if c.commit, err = c.Fetch(ctx, ref); err != nil {
 		return nil, err

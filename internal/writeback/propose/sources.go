@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/writeback"
 	"github.com/glassgate/glassgate/internal/writeback/git"
@@ -19,40 +20,47 @@ func stall(reason writeback.Reason, format string, args ...any) *writeback.Stall
 	return writeback.NewStall(reason, fmt.Sprintf(format, args...))
 }
 
-// request checks out the Application's sources.
-func (r *run) request(ctx context.Context) (*writeback.Request, error) {
-	request := &writeback.Request{Workspace: render.Workspace{Roots: map[string]string{}}, Locked: map[string]*writeback.Stall{}}
-	if r.Application == nil {
+// request checks out an Application's sources.
+func (r *run) request(ctx context.Context, app *gitops.Application) (writeback.Request, error) {
+	request := writeback.Request{Workspace: r.workspace, Locked: r.locked}
+	if app == nil {
 		request.Unseen = stall(writeback.NoApplication, "Argo CD has no Application %s that glassgate may read.", r.Name)
 		return request, nil
 	}
-	sources := r.Application.Sources
+	request.Owner, request.Deployer = app.Object, r.deployerOf(app)
+	sources := app.Sources
 	if len(sources) == 0 {
-		request.Unseen = stall(writeback.UnsupportedSource, "The Application %s has neither source nor sources.", r.Name)
+		request.Unseen = stall(writeback.UnsupportedSource, "The Application %s has neither source nor sources.", app.Ref)
 	}
 	usable := make([]bool, len(sources))
 	for i, s := range sources {
-		unseen, err := r.checkOut(ctx, request, s)
+		unseen, err := r.checkOut(ctx, s)
 		if err != nil {
-			return nil, err
+			return request, err
 		}
 		usable[i], request.Unseen = unseen == nil, cmp.Or(request.Unseen, unseen)
 	}
 	for i, s := range sources {
 		// A chart is of no use without its value files.
 		if s.Renders && usable[i] && !slices.ContainsFunc(s.Borrows, func(i int) bool { return !usable[i] }) {
-			request.Sources = append(request.Sources, r.source(r.Application, s))
+			request.Sources = append(request.Sources, r.source(app, s))
 		}
 	}
+	request.Others = r.others(app.Object)
+	return request, nil
+}
+
+// others are the sources in the workspace of all Applications but one.
+func (r *run) others(own v1alpha1.ObjectReference) (others []writeback.Other) {
 	for i := range r.Applications {
 		other := &r.Applications[i]
 		for _, s := range other.Sources {
-			if source := r.source(other, s); other.UID != r.Application.UID && s.Renders && touches(source, request.Workspace) {
-				request.Others = append(request.Others, writeback.Other{Name: "the Application " + other.Ref.Name, Source: source})
+			if source := r.source(other, s); other.Object != own && s.Renders && touches(source, r.workspace) {
+				others = append(others, writeback.Other{Name: "the Application " + other.Ref.Name, Source: source})
 			}
 		}
 	}
-	return request, nil
+	return others
 }
 
 func touches(s render.Source, w render.Workspace) bool {
@@ -65,23 +73,27 @@ func touches(s render.Source, w render.Workspace) bool {
 }
 
 // checkOut adds a source's revision to the workspace, or tells why it cannot.
-func (r *run) checkOut(ctx context.Context, request *writeback.Request, s gitops.Source) (*writeback.Stall, error) {
+func (r *run) checkOut(ctx context.Context, s gitops.Source) (*writeback.Stall, error) {
 	if s.Chart != "" {
 		return nil, nil
 	}
 	a, ok := gitops.ParseAddress(s.RepoURL)
 	if !ok {
-		return stall(writeback.UnsupportedSource, "A source of the Application is not a Git repository that HTTPS or SSH reaches."), nil
+		return stall(writeback.UnsupportedSource, "A source of the Application is neither a chart nor a Git repository that HTTPS or SSH reaches. Make the change where it is built from."), nil
+	}
+	if err := r.connectTo(ctx, a); err != nil {
+		return nil, err
 	}
 	name := a.Host + "/" + a.Project
 	unconfigured := stall(writeback.RepositoryNotConfigured, "The repository %s is not among glassgate's writeBack.repositories.", name)
 	repo := r.repositoryAt(a)
 	if repo == nil {
-		// A public chart can have its values in a configured repository. Otherwise there is nothing to read it for.
-		if a.Scheme == "ssh" || !slices.ContainsFunc(r.repositories, func(repo *repository) bool { return repo.forge != nil }) {
+		// A public source can have its values in a configured repository. Otherwise there is nothing to read it for.
+		isDeployed := r.Application.Generator != nil || len(r.deployers(r.Application.Object)) > 0
+		if !isDeployed && !slices.ContainsFunc(r.repositories, func(repo *repository) bool { return repo.forge != nil }) {
 			return unconfigured, nil
 		}
-		repo = &repository{address: a, remote: git.Remote{URL: siteOf(a) + "/" + a.Project + ".git"}}
+		repo = &repository{address: a, remote: git.Remote{URL: a.PublicURL()}}
 		if r.repositories = append(r.repositories, repo); repo.readRefs(ctx) != nil {
 			return unconfigured, ctx.Err()
 		}
@@ -96,11 +108,11 @@ func (r *run) checkOut(ctx context.Context, request *writeback.Request, s gitops
 	case c == nil:
 		return pinned, nil
 	case repo.forge == nil:
-		request.Locked[c.key] = unconfigured
+		r.locked[c.key] = unconfigured
 	case c.branch == "":
-		request.Locked[c.key] = pinned
+		r.locked[c.key] = pinned
 	}
-	request.Workspace.Roots[c.key] = c.Folder
+	r.workspace.Roots[c.key] = c.Folder
 	return nil, nil
 }
 
@@ -116,6 +128,7 @@ func (r *run) workspaceKey(s gitops.Source) string {
 // source describes one source of an Application for rendering.
 func (r *run) source(app *gitops.Application, s gitops.Source) render.Source {
 	source := render.Source{
+		ID: fmt.Sprint(app.UID, s.At), At: s.At,
 		Folder:      render.File{Repo: r.workspaceKey(s), Path: path.Clean(strings.TrimLeft(s.Path, "/"))},
 		Application: app.Ref.Name, Namespace: app.Namespace, Cluster: r.Cluster, Refs: map[string]string{},
 	}
@@ -135,14 +148,22 @@ func (r *run) source(app *gitops.Application, s gitops.Source) render.Source {
 	return source
 }
 
-// commitOf is the commit that a source is checked out at, or else the revision that it tracks.
-func (r *run) commitOf(s gitops.Source) string {
+// checkoutOf is nil for a source that is not in the workspace.
+func (r *run) checkoutOf(s gitops.Source) *checkout {
 	for _, repo := range r.repositories {
 		for _, c := range repo.checkouts {
 			if c.key == r.workspaceKey(s) {
-				return c.commit
+				return c
 			}
 		}
 	}
-	return s.TargetRevision
+	return nil
+}
+
+// commitOf is the commit that a source is checked out at, or else the revision that it tracks.
+func (r *run) commitOf(s gitops.Source) string {
+	if c := r.checkoutOf(s); c != nil {
+		return c.commit
+	}
+	return cmp.Or(s.TargetRevision, "HEAD")
 }

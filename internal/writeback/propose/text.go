@@ -30,14 +30,14 @@ func digest(length int, parts ...any) string {
 	return hex.EncodeToString(sum[:])[:length]
 }
 
-// prefix starts the names of all of the Application's branches.
-func (j Job) prefix() string {
-	return "glassgate/" + writeback.Slug(j.Name.Name, 40) + "-" + digest(8, j.ClusterID, j.Name) + "/"
+// folder follows the repository's prefix in the names of all of the Application's branches.
+func (j Job) folder() string {
+	return writeback.Slug(j.Name.Name, 40) + "-" + digest(8, j.ClusterID, j.Name) + "/"
 }
 
-// stem is the name of a reason's branch.
+// stem is the name of a reason's branch, without that prefix.
 func (j Job) stem(reason string) string {
-	return j.prefix() + cmp.Or(writeback.Slug(reason, 40), "emergency") + "-" + digest(8, reason)
+	return j.folder() + cmp.Or(writeback.Slug(reason, 40), "emergency") + "-" + digest(8, reason)
 }
 
 // inertSigns puts a word joiner, which takes no room, after what would start a
@@ -85,9 +85,17 @@ func (p proposal) commitMessage() string {
 	for i, d := range p.debts {
 		if p.includes(i) {
 			fmt.Fprintf(&text, "- %s, by %s, %s\n", inert(d.Spec.Object.String(), 200), inert(strings.Join(d.Status.People, ", "), 200), when(d))
+			for _, effect := range shortList(p.answers[i].outcome.Effects) {
+				fmt.Fprintf(&text, "  The edit also changes %s.\n", inert(effect, 200))
+			}
 		}
 	}
-	fmt.Fprintf(&text, "\nEdit: %s", digest(16, p.files()))
+	edit := []any{p.files()}
+	// A commit is made anew once the repository wants another author or a signature.
+	if remote := p.checkout.repo.remote; remote.AuthorEmail != "" || len(remote.SigningKey) > 0 {
+		edit = append(edit, remote.AuthorName, remote.AuthorEmail, len(remote.SigningKey) > 0)
+	}
+	fmt.Fprintf(&text, "\nEdit: %s", digest(16, edit...))
 	return text.String()
 }
 
@@ -103,7 +111,11 @@ func when(d *Debt) string {
 func (p proposal) body() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "These changes to the Application %s were made in the cluster in an emergency. They are live, and Git does not have them yet.\n\n", code(p.Name.String()))
-	text.WriteString("glassgate rendered the source with this edit: the fields below are then as they are live, and nothing else differs unless a note says so.\n")
+	if p.isDraft() {
+		text.WriteString("**This is a draft, because no edit was found that changes only what is owed.** Decide whether its other effects are welcome.\n")
+	} else {
+		text.WriteString("With this edit the fields below are as they are live, and nothing else differs unless a note says so.\n")
+	}
 	omitted := 0
 	for i, d := range p.debts {
 		switch section := p.section(i, d); {
@@ -132,30 +144,70 @@ func (p proposal) section(i int, d *Debt) string {
 	if !p.includes(i) {
 		return ""
 	}
-	var files []string
-	for _, file := range p.answers[i].outcome.Files {
-		files = append(files, file.Path)
+	outcome := p.answers[i].outcome
+	var here, elsewhere []string
+	for _, file := range outcome.Files {
+		if file.Repo == p.checkout.key {
+			here = append(here, file.Path)
+		} else {
+			elsewhere = append(elsewhere, file.Path)
+		}
 	}
-	words := fmt.Sprintf("\n### %s\n\n- **Who:** %s\n- **Why:** %s\n- **When:** %s\n- **Where:** %s\n", object, codes(d.Status.People), codes(d.Status.Reasons), when(d), codes(files))
+	words := fmt.Sprintf("\n### %s\n\n- **Who:** %s\n- **Why:** %s\n- **When:** %s\n- **Where:** %s\n", object, codes(d.Status.People), codes(d.Status.Reasons), when(d), codes(here))
+	if elsewhere != nil {
+		words += "- **Merge too:** the pull request for " + codes(elsewhere) + ", in another repository or branch\n"
+	}
 	if d.Status.Deadline != nil {
 		words += "- **Merge by:** " + d.Status.Deadline.UTC().Format(time.DateTime) + " UTC, when the debt becomes overdue\n"
 	}
-	for _, note := range p.answers[i].outcome.Notes {
+	words += "- **Proof:** " + proofOf(outcome) + "\n"
+	for _, effect := range shortList(outcome.Effects) {
+		words += "- **Also changes:** " + code(effect) + "\n"
+	}
+	for _, note := range shortList(outcome.Notes) {
 		words += "- **Note:** " + code(note) + "\n"
 	}
-	diff := text.Lines(text.Shorten(strings.TrimSuffix(d.Change.Owed(), "\n"), maxDiff))
-	return words + "\n" + fenceFor(diff, 3) + "diff\n" + diff + "\n" + fenceFor(diff, 3) + "\n"
+	if outcome.Rendered == "" {
+		return words + "\nThe edit for another object gives this too:\n" + diffBlock(d.Change.Owed())
+	}
+	return words + "\nWhat is rendered differs so:\n" + diffBlock(outcome.Rendered)
+}
+
+func proofOf(outcome writeback.Outcome) string {
+	proof := "glassgate rendered the source with and without the edit, and compared all objects."
+	if len(outcome.Through) > 0 {
+		proof += " It did the same for what declares " + codes(outcome.Through) + ", where nothing else changes."
+	}
+	if len(outcome.Omitted) > 0 {
+		proof += " As it had to do without " + codes(outcome.Omitted) + ", Argo CD rendered the edit too, from a trial branch."
+	}
+	return proof
+}
+
+func shortList(items []string) []string {
+	const shown = 20
+	if len(items) <= shown {
+		return items
+	}
+	return append(slices.Clone(items[:shown]), fmt.Sprintf("%d more", len(items)-shown))
+}
+
+func diffBlock(diff string) string {
+	diff = text.Lines(text.Shorten(strings.TrimSuffix(diff, "\n"), maxDiff))
+	return "\n" + fenceFor(diff, 3) + "diff\n" + diff + "\n" + fenceFor(diff, 3) + "\n"
 }
 
 // closingNote goes on top of the body of a pull request that pays nothing any more.
-func (r *run) closingNote(branch string) string {
+func (r *run) closingNote(repo *repository, branch string) string {
 	text := "**Closed by glassgate: there is nothing left for this to pay.**\n\n"
 	for _, d := range r.Debts {
-		if !strings.HasPrefix(branch, r.stem(d.reason())) || len(text) > maxDiff {
+		if !repo.isNamed(branch, r.stem(d.reason())) || len(text) > maxDiff {
 			continue
 		}
 		if s := d.Status.Settlement; s != nil {
 			text += fmt.Sprintf("- %s is settled: %s\n", code(d.Spec.Object.String()), code(strings.Join(strings.Fields(fmt.Sprint(s.Resolution, " ", s.By, " ", s.Commit, " ", s.Note)), " ")))
+		} else if d.Answer != nil && d.Answer.Stall == nil && d.Answer.PullRequest != "" {
+			text += fmt.Sprintf("- %s has moved to %s\n", code(d.Spec.Object.String()), d.Answer.PullRequest)
 		} else if d.Answer != nil && d.Answer.Stall != nil {
 			text += fmt.Sprintf("- %s is still owed, but this no longer fits it (%s). Its Debt says why.\n", code(d.Spec.Object.String()), d.Answer.Stall.Reason)
 		}

@@ -13,7 +13,7 @@ import (
 )
 
 func proposalFor(text string, debts int) proposal {
-	p := proposal{run: &run{Job: Job{Name: v1alpha1.ApplicationReference{Name: "shop"}}}, checkout: &checkout{}, reason: text, result: &writeback.Result{}}
+	p := proposal{run: &run{Job: Job{Name: v1alpha1.ApplicationReference{Name: "shop"}}}, checkout: &checkout{repo: &repository{}}, reason: text, result: &writeback.Result{}}
 	for range debts {
 		d := &Debt{Debt: &v1alpha1.Debt{Status: v1alpha1.DebtStatus{Reasons: []string{text}, People: []string{text}, Fields: []v1alpha1.OwedField{
 			{FieldChange: v1alpha1.FieldChange{Path: "data.a", Operation: v1alpha1.OperationCreate, New: field.Encode(text)}},
@@ -28,7 +28,7 @@ func TestPeoplesTextStaysText(t *testing.T) {
 	const text = "../x.lock fixes #1 @all [skip ci] ``` <img src=x>\n/merge\nCo-authored-by: x \x1b[2J"
 	p := proposalFor(text, 1)
 	for _, reason := range []string{text, "障害", ""} {
-		if branch := p.stem(reason); !regexp.MustCompile(`^glassgate/[a-z0-9-]+/[a-z0-9][a-z0-9-]+$`).MatchString(branch) {
+		if branch := p.stem(reason); !regexp.MustCompile(`^[a-z0-9-]+/[a-z0-9][a-z0-9-]+$`).MatchString(branch) {
 			t.Errorf("the branch is %q", branch)
 		}
 	}

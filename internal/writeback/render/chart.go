@@ -28,6 +28,11 @@ type Chart struct {
 	subchartValues map[string]any
 	// remoteSchema is set if checking values would fetch a schema from elsewhere.
 	remoteSchema bool
+	// edited are the files of the copy that a workspace has had edits to.
+	edited []File
+	// parsed and values have the objects and the values of texts that were read before.
+	parsed map[string][]Object
+	values map[string]map[string]any
 }
 
 // chartFiles has the content of each file by its path in the chart.
@@ -60,10 +65,10 @@ func (r *Renderer) Chart(ctx context.Context, w Workspace, s Source) (*Chart, er
 	if chart := r.charts[key]; chart != nil {
 		return chart, nil
 	}
-	chart := &Chart{}
+	chart := &Chart{values: map[string]map[string]any{}}
 	var err error
 	if s.RemoteChart == nil {
-		chart.files, err = r.gather(ctx, w, s.Folder, 0)
+		chart.files, err = r.gather(ctx, Workspace{Roots: w.Roots}, s.Folder, 0)
 	} else {
 		chart.files, err = r.pull(ctx, *s.RemoteChart)
 	}
@@ -225,9 +230,9 @@ func (c *Chart) study(files chartFiles, prefix string, depth int) map[string]any
 		if keys == nil {
 			keys = []string{name}
 		}
-		own, _, _ := firstMapping(sub["values.yaml"])
+		own, _, _ := FirstMapping(sub["values.yaml"])
 		for _, key := range keys {
-			values[key] = merged(c.study(sub, prefix+key+".", depth+1), own)
+			values[key] = Merged(c.study(sub, prefix+key+".", depth+1), own)
 		}
 	}
 	return values

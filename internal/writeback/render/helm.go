@@ -6,16 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	kyaml "k8s.io/apimachinery/pkg/util/yaml"
-
-	"github.com/glassgate/glassgate/internal/writeback/yamledit"
 )
 
 func (r *Renderer) helm(ctx context.Context, w Workspace, s Source) ([]Object, error) {
@@ -28,7 +26,7 @@ func (r *Renderer) helm(ctx context.Context, w Workspace, s Source) ([]Object, e
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(inputs) }()
-	if err := chart.refreshValues(w, s); err != nil {
+	if err := chart.refresh(w, s); err != nil {
 		return nil, err
 	}
 	values, err := chart.valueArguments(w, s, inputs)
@@ -39,7 +37,11 @@ func (r *Renderer) helm(ctx context.Context, w Workspace, s Source) ([]Object, e
 	if err != nil {
 		return nil, err
 	}
-	return r.parseTemplates(string(output))
+	objects, err := chart.parseTemplates(string(output))
+	for i := range objects {
+		objects[i].Chart = &s
+	}
+	return objects, err
 }
 
 func (r *Renderer) runHelm(ctx context.Context, env []string, args ...string) ([]byte, error) {
@@ -72,21 +74,39 @@ func (c *Chart) arguments(s Source) []string {
 	if s.Helm.SkipSchemaValidation || c.remoteSchema {
 		args = append(args, "--skip-schema-validation")
 	}
+	if !s.Helm.SkipCRDs {
+		args = append(args, "--include-crds")
+	}
+	if s.Helm.skipHooks {
+		args = append(args, "--no-hooks")
+	}
 	// A leading dash would make the name a flag.
 	return append(args, strings.TrimLeft(cmp.Or(s.Helm.ReleaseName, s.Application, "release-name"), "-"), c.folder)
 }
 
-// refreshValues brings the copy's values.yaml, the one file of a chart that
-// write-back edits, up to date.
-func (c *Chart) refreshValues(w Workspace, s Source) error {
+// refresh brings the copy of a chart up to date with the workspace's edits, and undoes earlier ones.
+func (c *Chart) refresh(w Workspace, s Source) error {
 	if s.RemoteChart != nil {
 		return nil
 	}
-	content, err := w.Read(s.Folder.Join("values.yaml"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	for file := range w.Edits {
+		if file.Within(s.Folder) && !slices.Contains(c.edited, file) {
+			c.edited = append(c.edited, file)
+		}
 	}
-	return os.WriteFile(filepath.Join(c.folder, "values.yaml"), content, 0o600)
+	for _, file := range c.edited {
+		name := strings.TrimPrefix(file.Path, s.Folder.Path+"/")
+		content, err := w.Read(file)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = os.RemoveAll(filepath.Join(c.folder, filepath.FromSlash(name)))
+		} else if err == nil {
+			err = chartFiles{name: content}.write(c.folder)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 var bareComma = regexp.MustCompile(`\\?,`)
@@ -129,73 +149,7 @@ func (c *Chart) fileParameter(w Workspace, s Source, p HelmParameter) ([]byte, e
 	if strings.Contains(p.Name, "=") { // Helm would take what follows for a path.
 		return nil, unsupported("the name of the file parameter %q has an =", p.Name)
 	}
-	file, err := s.locate(p.Path)
-	if err != nil {
-		return nil, err
-	}
-	return c.read(w, file)
-}
-
-// layers returns the value files and the inline values, of which the last wins.
-func (c *Chart) layers(w Workspace, s Source) ([][]byte, error) {
-	var layers [][]byte
-	for _, file := range s.ValueFiles {
-		content, err := c.read(w, file)
-		if err != nil && (!errors.Is(err, fs.ErrNotExist) || !s.Helm.IgnoreMissingValueFiles) {
-			return nil, err
-		}
-		layers = append(layers, content)
-	}
-	return append(layers, s.InlineValues), nil
-}
-
-func (c *Chart) read(w Workspace, file File) ([]byte, error) {
-	if file.Repo != inChart {
-		return w.Read(file)
-	}
-	if content, found := c.files[file.Path]; found {
-		return content, nil
-	}
-	return nil, fmt.Errorf("%s in the chart: %w", file.Path, fs.ErrNotExist)
-}
-
-// Values returns the chart's defaults, its subcharts' too, with the source's
-// value files and inline values merged in.
-func (c *Chart) Values(w Workspace, s Source) (map[string]any, error) {
-	layers, err := c.layers(w, s)
-	if err != nil {
-		return nil, err
-	}
-	own := c.files["values.yaml"]
-	if s.RemoteChart == nil {
-		own, _ = w.Read(s.Folder.Join("values.yaml")) // A chart need not have one.
-	}
-	values := c.subchartValues
-	for _, layer := range append([][]byte{own}, layers...) {
-		documents, err := yamledit.Documents(layer)
-		if err != nil {
-			return nil, fmt.Errorf("reading values: %w", err)
-		}
-		for _, document := range documents {
-			fields, _ := document.(map[string]any)
-			values = merged(values, fields)
-		}
-	}
-	return values, nil
-}
-
-// merged lays values over others, and changes neither.
-func merged(under, over map[string]any) map[string]any {
-	result := make(map[string]any, len(under))
-	maps.Copy(result, under)
-	for key, value := range over {
-		a, _ := under[key].(map[string]any)
-		if b, ok := value.(map[string]any); ok {
-			value = merged(a, b)
-		}
-		result[key] = value
-	}
-	return result
+	return c.read(w, s.locate(p.Path))
 }
 
 var (
@@ -204,7 +158,7 @@ var (
 )
 
 // parseTemplates remembers each document, since few differ from one render to the next.
-func (r *Renderer) parseTemplates(output string) ([]Object, error) {
+func (c *Chart) parseTemplates(output string) ([]Object, error) {
 	parsed := map[string][]Object{}
 	var objects []Object
 	var template File
@@ -212,7 +166,7 @@ func (r *Renderer) parseTemplates(output string) ([]Object, error) {
 		if match := sourceComment.FindStringSubmatch(text); match != nil {
 			template.Path = match[1]
 		}
-		found, known := r.parsed[text]
+		found, known := c.parsed[text]
 		if !known {
 			var document map[string]any
 			if err := kyaml.Unmarshal([]byte(text), &document); err != nil {
@@ -222,6 +176,6 @@ func (r *Renderer) parseTemplates(output string) ([]Object, error) {
 		}
 		parsed[text], objects = found, append(objects, found...)
 	}
-	r.parsed = parsed
+	c.parsed = parsed
 	return objects, nil
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/glassgate/glassgate/internal/writeback/tree"
 	"github.com/glassgate/glassgate/internal/writeback/yamledit"
 )
 
@@ -11,11 +12,13 @@ import (
 // It renders nothing, and when in doubt it says yes. The source can be one
 // that Resolve refused.
 func (s *Source) Reads(w Workspace, file File) bool {
-	if s.Kind != Plain {
+	if s.Kind != Plain || s.Plugin != nil {
 		return slices.ContainsFunc(s.Inputs(w), file.Within)
 	}
 	if s.selects(file) {
-		return true
+		// A value file can lie among manifests, and is passed over there.
+		objects, err := readManifests(w, file)
+		return len(objects) > 0 || err != nil || slices.Contains(s.overrides, file)
 	}
 	linked, _ := w.Walk(s.Folder, func(_ File, link bool) bool { return !link && s.Directory != nil && s.Directory.Recurse })
 	return slices.ContainsFunc(linked, func(link File) bool {
@@ -29,10 +32,19 @@ func (s *Source) Inputs(w Workspace) []File {
 	found := &inputs{w: w}
 	if s.Helm != nil {
 		for _, name := range s.Helm.ValueFiles {
-			if file, err := s.locate(name); err == nil {
-				found.add(file)
+			if local, isLocal := withoutScheme(name); isLocal {
+				found.add(s.locate(local))
 			}
 		}
+	}
+	for _, place := range s.Values {
+		found.add(place.File)
+	}
+	for _, file := range s.overrides {
+		found.add(file)
+	}
+	if s.Plugin != nil {
+		found.add(s.Folder)
 	}
 	switch {
 	case s.RemoteChart != nil:
@@ -95,6 +107,12 @@ func (in *inputs) follow(file File) {
 		content, _ := in.w.Read(kustomization)
 		documents, _ := yamledit.Documents(content)
 		in.named(file, documents)
+		k, _, _ := FirstMapping(content)
+		for i := range tree.List(k["helmCharts"]) {
+			if chart, err := inflatedSource(in.w, kustomization, k, i); err == nil && chart.RemoteChart == nil {
+				in.chart(chart.Folder)
+			}
+		}
 	}
 }
 

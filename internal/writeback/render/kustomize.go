@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/yaml"
 
-	"github.com/glassgate/glassgate/internal/writeback/yamledit"
+	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
 
 const originAnnotation = "config.kubernetes.io/origin"
@@ -34,68 +34,38 @@ func IsKustomization(file File) bool {
 	return slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(file.Path))
 }
 
-// ReadMapping returns the first document of a file that is a mapping, and its
-// index. A file without one gives an empty mapping.
-func ReadMapping(w Workspace, file File) (map[string]any, int, error) {
-	content, err := w.Read(file)
-	if err != nil {
-		return nil, 0, err
-	}
-	fields, index, err := firstMapping(content)
-	if err != nil {
-		return nil, 0, fmt.Errorf("%s: %w", file.Path, err)
-	}
-	return fields, index, nil
-}
-
-func firstMapping(content []byte) (map[string]any, int, error) {
-	documents, err := yamledit.Documents(content)
-	for i, document := range documents {
-		if fields, ok := document.(map[string]any); ok {
-			return fields, i, nil
-		}
-	}
-	return map[string]any{}, len(documents) - 1, err
-}
-
-func (r *Renderer) kustomize(ctx context.Context, w Workspace, s Source) ([]Object, error) {
+func (r *Renderer) kustomize(ctx context.Context, w Workspace, s Source) (Rendering, error) {
 	file, found := Kustomization(w, s.Folder)
 	if !found {
-		return nil, fmt.Errorf("%s has no kustomization.yaml", s.Folder.Path)
+		return Rendering{}, fmt.Errorf("%s has no kustomization.yaml", s.Folder.Path)
 	}
-	k, _, err := ReadMapping(w, file)
+	k, err := ReadMapping(w, file)
 	if err != nil {
-		return nil, err
+		return Rendering{}, err
 	}
-	wantsOrigins := slices.Contains(list(k["buildMetadata"]), any("originAnnotations"))
+	wantsOrigins := slices.Contains(tree.List(k["buildMetadata"]), any("originAnnotations"))
 	if !wantsOrigins {
-		k["buildMetadata"] = append(list(k["buildMetadata"]), "originAnnotations")
+		k["buildMetadata"] = append(tree.List(k["buildMetadata"]), "originAnnotations")
 	}
 	if s.Kustomize != nil {
 		s.addOptions(w, k)
 	}
-	content, err := yaml.Marshal(k)
-	if err != nil {
-		return nil, err
+	a := newAssembly(r, w, s)
+	if err := a.add(ctx, file, k); err != nil {
+		return Rendering{}, err
 	}
-	built, err := r.build(ctx, w.With(file, content), s.Folder)
+	built, err := r.build(ctx, a.request())
 	if err != nil {
-		return nil, err
+		return Rendering{Omitted: a.omitted}, err
 	}
 	objects := objectsIn(built, File{})
 	for i := range objects {
-		objects[i].takeOrigin(w, s.Folder, wantsOrigins)
+		a.takeOrigin(&objects[i], wantsOrigins)
 	}
-	return objects, nil
+	return Rendering{objects, a.omitted}, nil
 }
 
-func (r *Renderer) build(ctx context.Context, w Workspace, folder File) ([]any, error) {
-	request := buildRequest{Root: w.Roots[folder.Repo], Folder: folder.Path, Edits: map[string][]byte{}}
-	for file, content := range w.Edits {
-		if file.Repo == folder.Repo {
-			request.Edits[file.Path] = content
-		}
-	}
+func (r *Renderer) build(ctx context.Context, request buildRequest) ([]any, error) {
 	input, err := json.Marshal(request)
 	if err != nil {
 		return nil, err
@@ -115,9 +85,9 @@ func (r *Renderer) build(ctx context.Context, w Workspace, folder File) ([]any, 
 
 func explainBuild(err error) error {
 	for _, known := range [][2]string{
-		{"no 'git' program", "the kustomization has a remote base, and glassgate fetches none"},
-		{errNoNetwork.Error(), "the kustomization has a remote file, and glassgate fetches none"},
-		{"--enable-helm", "the kustomization inflates a Helm chart"},
+		{"no 'git' program", "the kustomization has a remote base at an address that is neither HTTP nor SSH"},
+		{errNoNetwork.Error(), "the kustomization has a remote file outside its resources, and glassgate fetches only those"},
+		{"--enable-helm", "the kustomization inflates a Helm chart other than by helmCharts"},
 		{"external plugins disabled", "the kustomization uses a plugin, and glassgate runs none"},
 		{"leads out of the repository", "the kustomization uses a file outside the repository"},
 	} {
@@ -125,16 +95,19 @@ func explainBuild(err error) error {
 			return unsupported("%s", known[1])
 		}
 	}
-	return fmt.Errorf("kustomize: %s", strings.ReplaceAll(err.Error(), mountPoint+"/", ""))
+	return fmt.Errorf("kustomize: %s", strings.ReplaceAll(err.Error(), mountOf(0)+"/", ""))
 }
 
-func (o *Object) takeOrigin(w Workspace, folder File, keep bool) {
+func (a *assembly) takeOrigin(o *Object, keep bool) {
 	annotations, _, _ := unstructured.NestedMap(o.Object, "metadata", "annotations")
 	text, _ := annotations[originAnnotation].(string)
 	var origin struct{ Path, ConfiguredIn string }
 	_ = yaml.Unmarshal([]byte(text), &origin) // Without an origin, only patches can reach the object.
-	o.File, _ = w.Resolve(folder.Join(origin.Path + origin.ConfiguredIn))
+	o.File, _ = mounts(a.repos).file(a.w, path.Join(a.mounted(a.source.Folder), origin.Path+origin.ConfiguredIn))
 	o.Generated = origin.ConfiguredIn != ""
+	if made, isMade := a.made[o.File]; isMade {
+		o.File, o.Chart = made.File, made.Chart
+	}
 	if keep {
 		return
 	}
@@ -153,13 +126,13 @@ func (s *Source) addOptions(w Workspace, k map[string]any) {
 		}
 	}
 	for _, image := range o.Images {
-		k["images"] = withEntry(k["images"], imageEntry(s.expand(image)))
+		k["images"] = withEntry(k["images"], ImageEntry(s.expand(image)))
 	}
 	for _, replicas := range o.Replicas {
 		k["replicas"] = withEntry(k["replicas"], map[string]any{"name": replicas.Name, "count": replicas.Count.IntValue()})
 	}
 	if labels := withPairs(nil, o.CommonLabels, s.expand); o.LabelWithoutSelector {
-		k["labels"] = append(list(k["labels"]), map[string]any{"pairs": labels, "includeTemplates": o.LabelIncludeTemplates})
+		k["labels"] = append(tree.List(k["labels"]), map[string]any{"pairs": labels, "includeTemplates": o.LabelIncludeTemplates})
 	} else if len(labels) > 0 {
 		k["commonLabels"] = withPairs(k["commonLabels"], o.CommonLabels, s.expand)
 	}
@@ -168,17 +141,17 @@ func (s *Source) addOptions(w Workspace, k map[string]any) {
 		expand = s.expand
 	}
 	k["commonAnnotations"] = withPairs(k["commonAnnotations"], o.CommonAnnotations, expand)
-	k["patches"] = append(list(k["patches"]), o.Patches...)
+	k["patches"] = append(tree.List(k["patches"]), o.Patches...)
 	for _, component := range o.Components {
 		wanted := !o.IgnoreMissingComponents || w.Exists(s.Folder.Join(component))
-		if wanted && !slices.Contains(list(k["components"]), any(component)) {
-			k["components"] = append(list(k["components"]), component)
+		if wanted && !slices.Contains(tree.List(k["components"]), any(component)) {
+			k["components"] = append(tree.List(k["components"]), component)
 		}
 	}
 }
 
-// imageEntry reads [NAME=]IMAGE[:TAG][@DIGEST].
-func imageEntry(text string) map[string]any {
+// ImageEntry turns [NAME=]IMAGE[:TAG][@DIGEST] into an entry of a kustomization's images.
+func ImageEntry(text string) map[string]any {
 	name, image, renamed := strings.Cut(text, "=")
 	if !renamed {
 		image = text
@@ -202,7 +175,7 @@ func SplitImage(image string) (repository, tag, digest string) {
 // withEntry puts an entry in the place of the one of its name. A * keeps what that had.
 func withEntry(entries any, entry map[string]any) []any {
 	var old map[string]any
-	others := slices.DeleteFunc(list(entries), func(item any) bool {
+	others := slices.DeleteFunc(tree.List(entries), func(item any) bool {
 		fields, _ := item.(map[string]any)
 		if fields["name"] == entry["name"] {
 			old = fields
@@ -226,9 +199,4 @@ func withPairs(existing any, pairs map[string]string, expand func(string) string
 		result[key] = expand(value)
 	}
 	return result
-}
-
-func list(value any) []any {
-	items, _ := value.([]any)
-	return items
 }

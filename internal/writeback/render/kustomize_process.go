@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -21,14 +22,29 @@ import (
 // solves all four.
 const buildVariable = "GLASSGATE_INTERNAL_KUSTOMIZE_BUILD"
 
-// mountPoint is where Kustomize sees the repository.
-const mountPoint = "/repository"
+// mounts are the repositories that Kustomize sees. The source's own comes first.
+type mounts []string
+
+func mountOf(index int) string { return fmt.Sprint("/repository-", index) }
+
+// file returns the file that Kustomize knows by a name.
+func (m mounts) file(w Workspace, name string) (File, error) {
+	for i, repo := range m {
+		if inside, found := strings.CutPrefix(path.Clean(filepath.ToSlash(name))+"/", mountOf(i)+"/"); found {
+			return w.Resolve(File{repo, path.Clean(inside)})
+		}
+	}
+	return File{}, unsupported("%s leads out of the repository", name)
+}
 
 var errNoNetwork = errors.New("rendering has no network")
 
 type buildRequest struct {
-	Root, Folder string
-	Edits        map[string][]byte
+	Mounts mounts
+	// Roots and Edits are those of a workspace, by repository and path.
+	Roots  map[string]string
+	Edits  map[string]map[string][]byte
+	Folder string
 }
 
 func init() {
@@ -48,14 +64,16 @@ func serveBuild() error {
 	if err := json.NewDecoder(os.Stdin).Decode(&request); err != nil {
 		return err
 	}
-	w := Workspace{Roots: map[string]string{"": request.Root}, Edits: map[File][]byte{}}
-	for name, content := range request.Edits {
-		w.Edits[File{Path: name}] = content
+	w := Workspace{Roots: request.Roots, Edits: map[File][]byte{}}
+	for repo, files := range request.Edits {
+		for name, content := range files {
+			w.Edits[File{repo, name}] = content
+		}
 	}
 	options := krusty.MakeDefaultOptions()
 	// The repository is the limit, whatever build options Argo CD has.
 	options.LoadRestrictions = types.LoadRestrictionsNone
-	built, err := krusty.MakeKustomizer(options).Run(mounted{filesys.MakeFsInMemory(), w}, path.Join(mountPoint, request.Folder))
+	built, err := krusty.MakeKustomizer(options).Run(mounted{filesys.MakeFsInMemory(), w, request.Mounts}, request.Folder)
 	if err != nil {
 		return err
 	}
@@ -70,16 +88,11 @@ func (offline) RoundTrip(*http.Request) (*http.Response, error) { return nil, er
 // an empty file system in memory.
 type mounted struct {
 	filesys.FileSystem
-	w Workspace
+	w      Workspace
+	mounts mounts
 }
 
-func (m mounted) file(name string) (File, error) {
-	inside, found := strings.CutPrefix(path.Clean(filepath.ToSlash(name))+"/", mountPoint+"/")
-	if !found {
-		return File{}, unsupported("%s leads out of the repository", name)
-	}
-	return m.w.Resolve(File{Path: path.Clean(inside)})
-}
+func (m mounted) file(name string) (File, error) { return m.mounts.file(m.w, name) }
 
 func (m mounted) ReadFile(name string) ([]byte, error) {
 	file, err := m.file(name)
@@ -101,7 +114,7 @@ func (m mounted) IsDir(name string) bool {
 
 func (m mounted) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
 	file, err := m.file(name)
-	full := filepath.Join(mountPoint, file.Path)
+	full := filepath.Join(mountOf(slices.Index(m.mounts, file.Repo)), file.Path)
 	switch {
 	case err != nil:
 		return "", "", err

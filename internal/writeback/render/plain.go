@@ -13,6 +13,8 @@ import (
 	"github.com/glassgate/glassgate/internal/writeback/yamledit"
 )
 
+var manifestExtensions = []string{".yaml", ".yml", ".json"}
+
 func plain(ctx context.Context, w Workspace, s Source) ([]Object, error) {
 	options := cmp.Or(s.Directory, &DirectoryOptions{})
 	files, err := w.Walk(s.Folder, func(folder File, link bool) bool {
@@ -51,7 +53,7 @@ func (s *Source) selects(file File) bool {
 		return err == nil && g.Match(relative)
 	}
 	return file.Within(s.Folder) && (options.Recurse || !strings.Contains(relative, "/")) &&
-		slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(relative)) &&
+		slices.Contains(manifestExtensions, path.Ext(relative)) &&
 		(options.Include == "" || matches(options.Include)) && (options.Exclude == "" || !matches(options.Exclude))
 }
 

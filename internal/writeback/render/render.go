@@ -1,10 +1,10 @@
 // Package render turns a source into objects the way Argo CD does: a folder of
 // plain manifests, a kustomization or a Helm chart.
 //
-// A repository is not trusted. Rendering runs no plugin, follows no link out of
-// the repository, and has a time limit. Helm and Kustomize run as child
-// processes with an empty environment, and the network is used only to fetch a
-// chart that the source declares.
+// A repository is not trusted. Rendering runs no plugin, decrypts nothing, follows
+// no link out of the repository, and has a time limit. Helm and Kustomize run as
+// child processes with an empty environment, and the network is used only to
+// fetch a chart or a base that the source declares.
 package render
 
 import (
@@ -15,10 +15,14 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/glassgate/glassgate/internal/gitops"
+	"github.com/glassgate/glassgate/internal/writeback/git"
 )
 
 const (
@@ -44,6 +48,16 @@ type Object struct {
 	File File
 	// Generated is set for the output of a Kustomize generator.
 	Generated bool
+	// Chart is set if Helm renders it, for the source itself or within a kustomization.
+	Chart *Source
+}
+
+// Rendering is what a source renders.
+type Rendering struct {
+	Objects []Object
+	// Omitted names what the engine would use and the renderer cannot, such as
+	// a plugin. The objects are then only close to what the engine renders.
+	Omitted []string
 }
 
 // Renderer renders sources, one at a time. It keeps charts until it is closed.
@@ -52,29 +66,41 @@ type Renderer struct {
 	Helm string
 	// Timeout bounds each render and each download. The default is a minute.
 	Timeout time.Duration
+	// GitAccess and ChartAccess tell how to get into a repository. Without them it must be public.
+	GitAccess   func(context.Context, gitops.Address) (git.Remote, error)
+	ChartAccess func(RemoteChart) (ChartLogin, error)
 
-	scratch string
-	charts  map[chartKey]*Chart
-	parsed  map[string][]Object
+	scratch   string
+	charts    map[chartKey]*Chart
+	clones    map[string]*git.Clone
+	downloads map[string][]byte
 }
 
-// Render returns the objects of a resolved source.
-func (r *Renderer) Render(ctx context.Context, w Workspace, s Source) ([]Object, error) {
-	switch s.Kind {
+// Render returns the objects of a resolved source. Even with an error it tells what was omitted.
+func (r *Renderer) Render(ctx context.Context, w Workspace, s Source) (result Rendering, err error) {
+	switch w = s.WithSpec(w); s.Kind {
 	case Helm:
-		return r.helm(ctx, w, s)
+		result.Objects, err = r.helm(ctx, w, s)
 	case Kustomize:
-		return r.kustomize(ctx, w, s)
+		result, err = r.kustomize(ctx, w, s)
 	default:
-		return plain(ctx, w, s)
+		result.Objects, err = plain(ctx, w, s)
 	}
+	result.Omitted = slices.Concat(s.omitted, result.Omitted)
+	if submodule := s.submodule(w, err); submodule != "" {
+		return Rendering{}, unsupported("it uses the Git submodule %s, and glassgate fetches none", submodule)
+	}
+	return result, err
 }
 
 // Close removes the renderer's temporary files.
 func (r *Renderer) Close() error {
-	scratch := r.scratch
-	r.scratch, r.charts, r.parsed = "", nil, nil
-	return os.RemoveAll(scratch)
+	errs := []error{os.RemoveAll(r.scratch)}
+	for _, clone := range r.clones {
+		errs = append(errs, clone.Close())
+	}
+	r.scratch, r.charts, r.clones, r.downloads = "", nil, nil, nil
+	return errors.Join(errs...)
 }
 
 // folder makes an empty folder that lasts until Close.

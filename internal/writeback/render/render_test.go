@@ -72,9 +72,12 @@ func render(t *testing.T, r *Renderer, w Workspace, s Source) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	objects, err := r.Render(t.Context(), w, s)
+	rendering, err := r.Render(t.Context(), w, s)
 	var text string
-	for _, o := range objects {
+	for _, omitted := range rendering.Omitted {
+		text += "without " + omitted + "\n"
+	}
+	for _, o := range rendering.Objects {
 		text += o.File.Path + " " + strings.ReplaceAll(string(must(json.Marshal(o.Object))), `"`, "") + "\n"
 	}
 	return text, err
@@ -103,6 +106,11 @@ kustomize: {images: ["web=*:3"]}
 			`kustomize: {namePrefix: eu-, images: ["web:2"], replicas: [{name: web, count: "4"}], commonAnnotations: {app: $ARGOCD_APP_NAME}, commonAnnotationsEnvsubst: true}`,
 			"base/pod.yaml {apiVersion:apps/v1,kind:Deployment,metadata:{annotations:{app:shop},name:eu-web}," +
 				"spec:{replicas:4,template:{metadata:{annotations:{app:shop}},spec:{containers:[{image:mirror/web:3,name:c}]}}}}\n",
+		},
+		"patterns of value files": {
+			chart + "-- app/env/b.yaml --\n{a: b, b: b}\n-- app/env/a.yaml --\n{a: a}\n-- app/last.yaml --\n{b: last}\n",
+			"helm: {valueFiles: [env/*.yaml, last.yaml]}",
+			"app/templates/cm.yaml {apiVersion:v1,data:{a:b,b:last},kind:ConfigMap,metadata:{name:shop,namespace:prod}}\n",
 		},
 		"helm": {
 			chart + "-- app/values.yaml --\n{a: chart, b: chart, c: chart, d: chart}\n-- env/shop.yaml --\n{b: file, c: file, d: file}\n-- app/e.txt --\nx\n",
@@ -148,12 +156,7 @@ func TestWhatIsNotRendered(t *testing.T) {
 		"kustomize parent": {kustomization + "resources: [../../outside.yaml]", "", "outside the repository"},
 		"chart link":       {chart + "-- app/a.txt --" + link, "", "out of the repository"},
 		"value file":       {chart, "helm: {valueFiles: [../../outside.yaml]}", "out of the repository"},
-		"value address":    {chart, "helm: {valueFiles: ['" + site.URL + "/v.yaml']}", "not in a repository"},
-		"remote base":      {kustomization + "resources: ['" + site.URL + "/org/repo//base?ref=v1']", "", "remote"},
-		"remote patch":     {kustomization + "patches: [{path: '" + site.URL + "/p.yaml'}]", "", "remote file"},
-		"inflated chart":   {kustomization + "helmCharts: [{name: x, repo: '" + site.URL + "'}]", "", "inflates a Helm chart"},
-		"kustomize plugin": {kustomization + "generators: [g.yaml]\n-- app/g.yaml --\n{apiVersion: example.com/v1, kind: Gen, metadata: {name: g}}", "", "plugin"},
-		"Argo CD plugin":   {chart, "plugin: {name: x}", "plugin"},
+		"submodule":        {"-- .gitmodules --\n[submodule \"base\"]\n\tpath = base\n" + kustomization + "resources: [../base]", "", "submodule base"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := render(t, renderer(t), workspace(t, outside+c.archive), source(c.options))
@@ -168,6 +171,36 @@ func TestWhatIsNotRendered(t *testing.T) {
 			t.Error(err)
 		}
 	})
+}
+
+func TestWhatIsOmitted(t *testing.T) {
+	const encrypted = "-- app/secrets.yaml --\n{port: 'ENC[AES256_GCM,data:x,type:int]', sops: {mac: x}}\n"
+	plugin := "-- app/kustomization.yaml --\n{resources: [a.yaml], generators: [g.yaml]}\n-- app/g.yaml --\n{apiVersion: viaduct.ai/v1, kind: ksops, metadata: {name: g}}\n"
+	for name, c := range map[string]struct {
+		archive, options string
+		want             []string
+	}{
+		"value address":    {chart, "helm: {valueFiles: ['http://127.0.0.1:1/v.yaml']}", []string{"without a value file at a http address"}},
+		"encrypted values": {chart + encrypted, "helm: {valueFiles: ['secrets://secrets.yaml']}", []string{"without the encrypted values in app/secrets.yaml", "data:{port:1}"}},
+		"kustomize plugin": {plugin + "-- app/a.yaml --\n" + fmt.Sprintf(configMap, "a"), "", []string{"without ", "ksops", "app/a.yaml"}},
+		"Argo CD plugin":   {chart, "plugin: {name: x}", []string{"without its Argo CD plugin", "name:shop"}},
+	} {
+		got, err := render(t, renderer(t), workspace(t, c.archive), source(c.options))
+		for _, want := range c.want {
+			if err != nil || !strings.Contains(got, want) {
+				t.Errorf("%s: got %v, %s; want %s", name, err, got, want)
+			}
+		}
+	}
+}
+
+func TestARemoteManifest(t *testing.T) {
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintf(w, configMap, "far") }))
+	defer site.Close()
+	w := workspace(t, "-- app/kustomization.yaml --\n{namePrefix: eu-, resources: ['"+site.URL+"/install.yaml']}")
+	if got, err := render(t, renderer(t), w, source("")); err != nil || !strings.Contains(got, "name:eu-far") {
+		t.Errorf("got %v, %s", err, got)
+	}
 }
 
 func TestProgramsSeeNoCredentials(t *testing.T) {

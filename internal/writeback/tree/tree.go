@@ -4,6 +4,7 @@ package tree
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -18,6 +19,15 @@ import (
 func Mapping(value any) map[string]any {
 	fields, _ := value.(map[string]any)
 	return fields
+}
+
+// Keys returns those of some mappings, in order and each once.
+func Keys(values ...any) (keys []string) {
+	for _, value := range values {
+		keys = slices.AppendSeq(keys, maps.Keys(Mapping(value)))
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
 // List returns the items of a value.

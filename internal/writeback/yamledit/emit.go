@@ -102,26 +102,48 @@ func (l layout) value(value any, indent int, style yaml.Style) (head string, bod
 	if !ok {
 		return flowText(value, 0), nil
 	}
-	if l.quoteLines || !fitsLiteral(text) || !strings.Contains(text, "\n") && style&yaml.LiteralStyle == 0 {
+	if !l.fitsLiteral(text) || !strings.Contains(text, "\n") && style&yaml.LiteralStyle == 0 {
 		return stringText(text, style, false), nil
 	}
-	text, ended := strings.CutSuffix(text, "\n")
-	for line := range strings.SplitSeq(text, "\n") {
+	head = literalHeader(text, l.indent)
+	for line := range strings.SplitSeq(strings.TrimSuffix(text, "\n"), "\n") {
 		if line != "" {
 			line = spaces(indent+l.indent) + line
 		}
 		body = append(body, line)
 	}
-	if ended {
-		return "|", body
-	}
-	return "|-", body
+	return head, body
 }
 
-func fitsLiteral(text string) bool {
-	first := strings.TrimLeft(text, "\n")
-	return first != "" && first[0] != ' ' && first[0] != '\t' && !strings.HasSuffix(text, "\n\n") &&
-		printable(strings.NewReplacer("\n", "", "\t", "").Replace(text))
+// literalHeader says how a block ends, and how far it is indented where its first line does not show that.
+func literalHeader(text string, indent int) string {
+	header := "|"
+	if startsIndented(text) {
+		header += strconv.Itoa(indent)
+	}
+	switch {
+	case strings.HasSuffix(text, "\n\n"):
+		return header + "+"
+	case strings.HasSuffix(text, "\n"):
+		return header
+	}
+	return header + "-"
+}
+
+func startsIndented(text string) bool {
+	return strings.IndexAny(strings.TrimLeft(text, "\n"), " \t") == 0
+}
+
+func (l layout) fitsLiteral(text string) bool {
+	// A header has room for one digit.
+	return !l.quoteLines && strings.TrimSpace(text) != "" && fitsBlock(text) && (l.indent < 10 || !startsIndented(text))
+}
+
+// fitsBlock tells whether a text needs no escapes. A no-break space or a joined emoji needs none.
+func fitsBlock(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool {
+		return r != '\n' && r != '\t' && (!unicode.IsGraphic(r) && !unicode.Is(unicode.Cf, r) || r == '\ufeff')
+	})
 }
 
 func printable(text string) bool {

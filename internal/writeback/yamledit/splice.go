@@ -20,7 +20,8 @@ func (e editor) replace(n *node, want any) splice {
 	l := e.layout.before(e.text[end:], indent)
 	head, body := l.value(want, indent, n.Style)
 	if _, text := want.(string); text && n.blockScalar() && body != nil {
-		head, body = l.value(want, max(indent, e.contentIndent(n)-l.indent), n.Style)
+		l.indent = e.blockIndent(n, indent)
+		head, body = l.value(want, indent, n.Style)
 	}
 	gap := e.gap(n, head)
 	if n.parent.Kind == yaml.SequenceNode && filled(want) && n.Anchor == "" {
@@ -67,14 +68,18 @@ func (e editor) remark(n *node) string {
 	return ""
 }
 
-// contentIndent is how far the text of a block scalar is indented.
-func (e editor) contentIndent(n *node) int {
+// blockIndent is how much further than its parent the text of a block scalar is indented.
+func (e editor) blockIndent(n *node, parent int) int {
+	header, _, _ := strings.Cut(e.text[n.start:lineEnd(e.text, n.start)], " ")
+	if i := strings.IndexAny(header, "123456789"); i >= 0 {
+		return int(header[i] - '0')
+	}
 	for at := nextLine(e.text, n.start); at < n.end; at = nextLine(e.text, at) {
-		if m := margin(e.text, at); at+len(m) < lineEnd(e.text, at) {
-			return len(m)
+		if line := e.text[at:lineEnd(e.text, at)]; strings.TrimLeft(line, " ") != "" {
+			return len(line) - len(strings.TrimLeft(line, " ")) - parent
 		}
 	}
-	return 0
+	return e.layout.indent
 }
 
 func (e editor) below(lines []string) string {

@@ -31,23 +31,32 @@ func (e editor) step(n *node, want any) splice {
 			return e.stepSequence(n, items)
 		}
 	}
+	if s, found := e.reword(n, want); found {
+		return s
+	}
 	return e.replace(n, want)
 }
 
 func (e editor) stepMapping(n *node, want map[string]any) splice {
-	for name := range n.inherited() {
-		if _, kept := want[name]; !kept {
-			return e.replace(n, want)
+	// winner has the entry that gives each key its value.
+	winner := map[string]*entry{}
+	for _, en := range n.entries {
+		for name := range en.fields() {
+			if _, kept := want[name]; !kept && en.merges() {
+				return e.replace(n, want)
+			}
+			winner[name] = en
 		}
 	}
 	have, _ := n.value.(map[string]any)
-	own := map[string]*entry{}
-	for _, en := range n.entries {
-		own[en.name()] = en
-	}
-	for _, en := range n.entries {
-		if value, kept := want[en.name()]; kept && !en.merges() && own[en.name()] == en && !Equal(en.value.value, value) {
+	for i, en := range n.entries {
+		value, kept := want[en.name()]
+		switch {
+		case !kept || en.merges() || Equal(have[en.name()], value):
+		case winner[en.name()] == en:
 			return e.step(en.value, value)
+		case winner[en.name()].merges():
+			return e.remove(n, i) // It comes back after the merge key, where it counts.
 		}
 	}
 	for _, name := range sortedKeys(want) {

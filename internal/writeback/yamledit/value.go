@@ -129,11 +129,10 @@ func (d *document) evaluate(n *node) error {
 		}
 		n.value = items
 	case yaml.MappingNode:
-		fields := n.inherited()
+		// As in kubectl and Helm, the later entry wins, even if that is a merge key.
+		fields := map[string]any{}
 		for _, e := range n.entries {
-			if !e.merges() {
-				fields[e.name()] = e.value.value
-			}
+			maps.Copy(fields, e.fields())
 		}
 		n.value = fields
 	default:
@@ -142,21 +141,19 @@ func (d *document) evaluate(n *node) error {
 	return nil
 }
 
-// inherited returns the fields that a mapping gets through merge keys.
-func (n *node) inherited() map[string]any {
+// fields returns what an entry adds to its mapping.
+func (e *entry) fields() map[string]any {
+	if !e.merges() {
+		return map[string]any{e.name(): e.value.value}
+	}
+	sources, many := e.value.value.([]any)
+	if !many {
+		sources = []any{e.value.value}
+	}
 	fields := map[string]any{}
-	for _, e := range n.entries {
-		if !e.merges() {
-			continue
-		}
-		sources, many := e.value.value.([]any)
-		if !many {
-			sources = []any{e.value.value}
-		}
-		for _, source := range slices.Backward(sources) {
-			more, _ := source.(map[string]any)
-			maps.Copy(fields, more)
-		}
+	for _, source := range slices.Backward(sources) {
+		more, _ := source.(map[string]any)
+		maps.Copy(fields, more)
 	}
 	return fields
 }

@@ -175,3 +175,21 @@ func split(src []byte) (*file, error) {
 func (f *file) join() ([]byte, error) {
 	return f.encoding.NewEncoder().Bytes([]byte(strings.Join(f.documents, "")))
 }
+
+// Redo makes all the changes between two versions of a file in one go. That keeps
+// what single steps lose, such as the comments of a list item that was removed and
+// added again. It returns the edited version if their documents do not pair up.
+func Redo(original, edited []byte) []byte {
+	before, _ := Documents(original)
+	after, _ := Documents(edited)
+	if len(before) != len(after) || len(after) == 0 {
+		return edited
+	}
+	for i, want := range after {
+		var err error
+		if original, err = Update(original, i, want); err != nil {
+			return edited
+		}
+	}
+	return original
+}

@@ -1,6 +1,9 @@
 {{- $secrets := list }}
 {{- range .Values.writeBack.repositories }}{{ $secrets = append $secrets .secret }}{{ end }}
-{{- $secrets = uniq $secrets }}
+{{- if $secrets }}
+{{- range .Values.writeBack.chartRepositories }}{{ $secrets = append $secrets .secret }}{{ end }}
+{{- end }}
+{{- $secrets = $secrets | compact | uniq }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -12,17 +12,19 @@ data:
   config.yaml: |
     repositories:
       {{- range $i, $r := . }}
-      {{- with keys (omit $r "url" "forge" "apiURL" "secret") }}
-      {{- fail (printf "writeBack.repositories[%d] has the unknown key %s: the keys are url, forge, apiURL and secret" $i (first .)) }}
+      {{- if not (has $r.forge (list "gitea" "github" "gitlab" "git")) }}
+      {{- fail (printf "writeBack.repositories[%d].forge must be gitea, github, gitlab or git" $i) }}
       {{- end }}
-      {{- if not (has $r.forge (list "gitea" "github" "gitlab")) }}
-      {{- fail (printf "writeBack.repositories[%d].forge must be gitea, github or gitlab" $i) }}
+      {{- $_ := required (printf "writeBack.repositories[%d] needs a url" $i) $r.url }}
+      {{- $secret := required (printf "writeBack.repositories[%d] needs a secret: the name of a Secret with the key token" $i) $r.secret }}
+      - {{ set (omit $r "secret") "credentials" (print "../credentials/" $secret) | toJson }}
       {{- end }}
-      - url: {{ required (printf "writeBack.repositories[%d] needs a url" $i) $r.url | quote }}
-        forge: {{ $r.forge }}
-        {{- with $r.apiURL }}
-        apiURL: {{ quote . }}
-        {{- end }}
-        credentials: {{ required (printf "writeBack.repositories[%d] needs a secret: the name of a Secret with the key token" $i) $r.secret | print "../credentials/" | quote }}
+    {{- with $.Values.writeBack.chartRepositories }}
+    chartRepositories:
+      {{- range . }}
+      {{- $entry := omit . "secret" }}
+      {{- with .secret }}{{ $_ := set $entry "credentials" (print "../credentials/" .) }}{{ end }}
+      - {{ toJson $entry }}
       {{- end }}
+    {{- end }}
 {{- end }}

@@ -1,4 +1,4 @@
-package helm
+package guess
 
 import (
 	"slices"
@@ -34,40 +34,23 @@ func (g *guesser) pastedAt(f edit.Field, depth int, was, is any) {
 	penalty := (len(f.Steps) - depth) / 2
 	for _, s := range g.slots {
 		switch {
-		case vacant(s.old) && fits(s.old, is):
+		case vacant(s.Old) && fits(s.Old, is):
 			if part, ok := within(nil, f, depth); ok && f.Value != nil {
 				g.add(s, part, name, noEvidence-penalty)
 			}
 			// A template can have a default, which any value replaces whole.
-			if g.context.score(s.path, name, noEvidence) > 0 && is != nil {
+			if g.context.score(s, name, noEvidence) > 0 && is != nil {
 				g.add(s, is, name, noEvidence-penalty-1)
 			}
-		case tree.IsScalar(s.old) || !fits(s.old, was) || !fits(s.old, is):
-		case overlaps(s.old, was):
-			if part, ok := within(s.old, f, depth); ok {
+		case tree.IsScalar(s.Old) || !fits(s.Old, was) || !fits(s.Old, is):
+		case overlaps(s.Old, was):
+			if part, ok := within(s.Old, f, depth); ok {
 				g.add(s, part, name, someEvidence-penalty)
 			}
-		case g.context.score(s.path, name, noEvidence) > 0:
-			if part, ok := within(s.old, f, depth); ok {
+		case g.context.score(s, name, noEvidence) > 0:
+			if part, ok := within(s.Old, f, depth); ok {
 				g.add(s, part, name, noEvidence-penalty-1)
 			}
-		}
-	}
-}
-
-// printed guesses a map that is printed as a configuration file.
-func (g *guesser) printed(name words, old, value any) {
-	was, is := tree.Settings(old), tree.Settings(value)
-	if was == nil || is == nil {
-		return
-	}
-	changes := field.DiffAt(nil, field.Keys("v"), was, is)
-	for _, s := range g.slots {
-		if tree.Mapping(s.old) == nil || !overlaps(s.old, was) {
-			continue
-		}
-		if holder := (map[string]any{"v": tree.Clone(withoutNulls(s.old))}); field.Apply(holder, changes...) == nil {
-			g.add(s, holder["v"], name, sameValue)
 		}
 	}
 }
@@ -79,7 +62,7 @@ func fits(a, b any) bool {
 
 // within applies the field to a value that stands at some depth of its path.
 func within(value any, f edit.Field, depth int) (any, bool) {
-	holder := map[string]any{"v": tree.Clone(withoutNulls(value))}
+	holder := map[string]any{"v": tree.Clone(value)}
 	f.Steps = append(field.Keys("v"), f.Steps[depth:]...)
 	if f.ApplyTo(holder) != nil {
 		return nil, false
@@ -110,13 +93,13 @@ func (g *guesser) items(name words, old, value []any) {
 		return
 	}
 	for _, s := range g.slots {
-		if own := tree.List(s.old); s.old == nil || own != nil && !slices.ContainsFunc(own, func(item any) bool { return !tree.Has(old, item) }) {
+		if own := tree.List(s.Old); s.Old == nil || own != nil && !slices.ContainsFunc(own, func(item any) bool { return !tree.Has(old, item) }) {
 			kept := slices.DeleteFunc(append([]any{}, value...), func(item any) bool { return !tree.Has(own, item) && !tree.Has(added, item) })
 			// A list that is empty is meant for additions. One that is not would have to be copied whole.
 			switch {
 			case len(own) > 0:
 				g.add(s, kept, name, someEvidence+len(removed))
-			case len(kept) > 0 && g.context.score(s.path, name, noEvidence) > 0:
+			case len(kept) > 0 && g.context.score(s, name, noEvidence) > 0:
 				g.add(s, kept, name, someEvidence+1)
 			case len(kept) > 0:
 				g.add(s, kept, name, noEvidence)
@@ -155,19 +138,19 @@ func (g *guesser) variable(f edit.Field, old any) {
 func (g *guesser) pair(holder words, key string, old, value any) {
 	name := wordsOf(key)
 	for _, s := range g.slots {
-		_, listed := tree.Mapping(s.old)[key]
+		_, listed := tree.Mapping(s.Old)[key]
 		switch {
 		case listed && value == nil:
-			g.add(slot{s.path.child(key), tree.Mapping(s.old)[key]}, nil, name, sameValue)
-		case value == nil && tree.IsScalar(s.old) && tree.Text(s.old) == tree.Text(old):
+			g.add(s.child(key), nil, name, sameValue)
+		case value == nil && tree.IsScalar(s.Old) && tree.Text(s.Old) == tree.Text(old):
 			g.add(s, nil, name, someEvidence)
-		case value != nil && (s.old == nil || tree.Mapping(s.old) != nil) && (tree.IsEmpty(s.old) || g.context.score(s.path, holder, noEvidence) > 0):
-			g.add(s, valuePath{key}.with(s.old, value), holder, noEvidence)
+		case value != nil && (s.Old == nil || tree.Mapping(s.Old) != nil) && (tree.IsEmpty(s.Old) || g.context.score(s, holder, noEvidence) > 0):
+			g.add(s, tree.Path{key}.With(s.Old, value), holder, noEvidence)
 		}
-		if tree.IsScalar(value) && (s.old == nil || tree.IsScalar(s.old)) && name.covers(s.path) {
-			g.add(s, typedLike(s.old, value), name, noEvidence)
+		if tree.IsScalar(value) && (s.Old == nil || tree.IsScalar(s.Old)) && name.covers(s) {
+			g.add(s, typedLike(s.Old, value), name, noEvidence)
 		}
-		if s.old == (value == nil) && name.covers(s.path) {
+		if s.Old == (value == nil) && name.covers(s) {
 			g.add(s, value != nil, name, noEvidence)
 		}
 	}
@@ -177,8 +160,8 @@ func (g *guesser) pair(holder words, key string, old, value any) {
 func (g *guesser) extraObject(manifest any) {
 	name := wordsOf("objects manifests deploy resources templates")
 	for _, s := range g.slots {
-		if len(s.path) == 1 && (s.old == nil || tree.List(s.old) != nil) && g.context.score(s.path, name, noEvidence) > 0 {
-			g.add(s, append(slices.Clone(tree.List(s.old)), manifest), name, noEvidence)
+		if len(s.Path) == 1 && (s.Old == nil || tree.List(s.Old) != nil) && g.context.score(s, name, noEvidence) > 0 {
+			g.add(s, append(slices.Clone(tree.List(s.Old)), manifest), name, noEvidence)
 		}
 	}
 }
@@ -189,8 +172,8 @@ func (g *guesser) listed(ref v1alpha1.ObjectReference) {
 		return tree.Mapping(item)["kind"] == ref.Kind && tree.Name(tree.Mapping(item)) == ref.Name
 	}
 	for _, s := range g.slots {
-		if slices.ContainsFunc(tree.List(s.old), isIt) {
-			g.add(s, slices.DeleteFunc(slices.Clone(tree.List(s.old)), isIt), nil, 2*sameValue)
+		if slices.ContainsFunc(tree.List(s.Old), isIt) {
+			g.add(s, slices.DeleteFunc(slices.Clone(tree.List(s.Old)), isIt), nil, 2*sameValue)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package helm
+package guess
 
 import (
 	"regexp"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/edit"
+	"github.com/glassgate/glassgate/internal/writeback/tree"
 )
 
 // words is a set of the words in some names. Chart authors mostly call a value
@@ -52,23 +53,16 @@ func fieldName(path field.Path) words {
 	return nil
 }
 
-// contextOf has the words around a field, which tell the components of a chart apart.
-func contextOf(goal edit.Goal) words {
-	template := strings.ReplaceAll(goal.Target.File.Path, "templates/", "")
-	return wordsOf(goal.Ref.Kind, goal.Ref.Name, template, goal.Target.GetLabels()["app.kubernetes.io/component"], goal.Field.Path)
+// context is what is around a field, and tells the components of a chart apart.
+type context struct {
+	words      words
+	objectName string
 }
 
-// words returns those of the whole path, and those of its last key that has any.
-func (p valuePath) words() (all, last words) {
-	var keys []string
-	for _, step := range p {
-		if key, ok := step.(string); ok {
-			if keys = append(keys, key); len(wordsOf(key)) > 0 {
-				last = wordsOf(key)
-			}
-		}
-	}
-	return wordsOf(keys...), last
+func contextOf(goal edit.Goal) context {
+	template := strings.ReplaceAll(goal.Target.File.Path, "templates/", "")
+	component := goal.Target.GetLabels()["app.kubernetes.io/component"]
+	return context{wordsOf(goal.Ref.Kind, goal.Ref.Name, template, component, goal.Field.Path), goal.Ref.Name}
 }
 
 const (
@@ -79,18 +73,22 @@ const (
 
 // score ranks a value as the one behind a field of some name. With neither
 // evidence nor a word of that name, it is not above 0.
-func (w words) score(path valuePath, name words, evidence int) int {
-	all, last := path.words()
+func (c context) score(s Slot, name words, evidence int) int {
 	score, named := baseScore+evidence, false
-	for word := range all {
+	for word := range s.allWords {
 		switch {
-		case name[word] && last[word]:
+		case name[word] && s.lastWords[word]:
 			score, named = score+4, true
-		case name[word] || w[word]:
+		case name[word]:
+			score, named = score+1, named || s.isEmptyUnder(word)
+		case c.words[word]:
 			score++
 		default:
 			score -= 3
 		}
+	}
+	if len(s.names) > 2 && slices.Contains(s.names[1:], c.objectName) {
+		score += 4 // It is in the object's own entry of a list or a map.
 	}
 	if !named && evidence < someEvidence {
 		return min(score-2*baseScore, 0)
@@ -98,13 +96,17 @@ func (w words) score(path valuePath, name words, evidence int) int {
 	return max(score, 1)
 }
 
+// isEmptyUnder tells that a value is an empty map or list right below a key with some word, as in extraArgs.main.
+func (s Slot) isEmptyUnder(word string) bool {
+	return len(s.names) > 1 && s.Old != nil && tree.IsEmpty(s.Old) && wordsOf(s.names[len(s.names)-2])[word]
+}
+
 // covers tells whether the words include all that a value is called.
-func (w words) covers(path valuePath) bool {
-	_, last := path.words()
-	for word := range last {
+func (w words) covers(s Slot) bool {
+	for word := range s.lastWords {
 		if !w[word] {
 			return false
 		}
 	}
-	return len(last) > 0
+	return len(s.lastWords) > 0
 }
