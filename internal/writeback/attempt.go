@@ -78,7 +78,7 @@ func (a *attempt) pay(ctx context.Context, f owedField) (*trial, error) {
 		case t == nil:
 		case len(t.effects) == 0:
 			return t, nil
-		case t.isBetterThan(best):
+		case !t.repeats(f) && t.isBetterThan(best):
 			best = t
 		}
 	}

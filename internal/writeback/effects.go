@@ -43,6 +43,11 @@ func (t *trial) isBetterThan(best *trial) bool {
 	return len(t.effects) < len(best.effects)
 }
 
+// repeats tells that an edit pays a field only by adding what holds it a second time, such as its container.
+func (t *trial) repeats(f owedField) bool {
+	return slices.ContainsFunc(t.effects, func(e effect) bool { return e.undo != nil && e.undo.Path != f.Path && field.Under(f.Path, e.undo.Path) })
+}
+
 // settleFor decides on the best edit for a field, where every edit has effects.
 func (a *attempt) settleFor(ctx context.Context, best *trial, f owedField) (*trial, error) {
 	refusals := a.refusals

@@ -44,8 +44,13 @@ func (g *guesser) pastedAt(f edit.Field, depth int, was, is any) {
 			}
 		case tree.IsScalar(s.Old) || !fits(s.Old, was) || !fits(s.Old, is):
 		case overlaps(s.Old, was):
+			evidence := someEvidence
+			// Several values can feed one map. For an addition, the name says more than what is there already.
+			if f.Operation == v1alpha1.OperationCreate && g.context.score(s, name, noEvidence) > 0 {
+				evidence /= 2
+			}
 			if part, ok := within(s.Old, f, depth); ok {
-				g.add(s, part, name, someEvidence-penalty)
+				g.add(s, part, name, evidence-penalty)
 			}
 		case g.context.score(s, name, noEvidence) > 0:
 			if part, ok := within(s.Old, f, depth); ok {
