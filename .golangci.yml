@@ -30,6 +30,7 @@ linters:
             - "!$test"
             - "!${base-path}/cmd/**/*.go"
             - "!${base-path}/internal/plugin/drift.go"
+            - "!${base-path}/internal/plugin/flux.go"
             - "!${base-path}/internal/plugin/doctor/*.go"
             - "!${base-path}/hack/**/*.go"
             - "!${base-path}/test/**/*.go"

@@ -2,7 +2,7 @@
 TOOL := go run ./hack/tools
 # Kustomize's Go plugins are never run, and linking their loader takes a C linker and much longer.
 TAGS := kustomize_disable_go_plugin_support
-STORY := $(if $(filter-out 0,$(GITOPS)),--gitops)
+STORY := $(if $(filter-out 0,$(GITOPS)),--gitops) $(if $(filter-out 0,$(FLUX)),--flux)
 
 .PHONY: help build test e2e bench lint generate verify demo up down
 
@@ -15,13 +15,13 @@ build: ## Build the three commands into bin/
 	@ln -sf kubectl-glassgate bin/kubectl_complete-glassgate
 
 # Tests run programs, which Go's test cache cannot see: hence -count=1.
-test: build ## Run all tests that need no Argo CD or Gitea
+test: build ## Run all tests that need no Argo CD, Flux or Gitea
 	@$(TOOL) etcd kube-apiserver kube-controller-manager kubectl helm kustomize git curl jq >/dev/null
 	@opa=$$($(TOOL) opa) && "$$opa" test policies --ignore '*.json'
 	go test -tags $(TAGS) -count=1 -p 2 -timeout 30m ./...
 
-e2e: build ## Run the tests with real Argo CD and Gitea
-	@$(TOOL) argocd gitea redis-server >/dev/null
+e2e: build ## Run the tests with real Argo CD, Flux and Gitea
+	@$(TOOL) argocd gitea redis-server source-controller >/dev/null
 	go test -tags $(TAGS),e2e -count=1 -parallel 6 -timeout 30m -v ./test/e2e
 	go test -tags $(TAGS),e2e -count=1 -timeout 20m -v -run GitOps ./hack/playground
 
@@ -41,10 +41,10 @@ verify: ## Fail if a generated file or go.mod is out of date
 	go mod tidy -diff
 	@hack/verify.sh
 
-demo: build ## Show the main job from nothing; GITOPS=1 tells it with Argo CD
+demo: build ## Show the main job from nothing; GITOPS=1 tells it with Argo CD, FLUX=1 with Flux
 	@go build -o bin/playground ./hack/playground && exec bin/playground demo $(STORY)
 
-up: build ## Start a playground that stays up; GITOPS=1 adds Argo CD and Gitea
+up: build ## Start a playground that stays up; GITOPS=1 adds Argo CD and Gitea, FLUX=1 Flux and Gitea
 	@go build -o bin/playground ./hack/playground && exec bin/playground up $(STORY)
 
 down: ## Stop the playground

@@ -56,6 +56,9 @@ func (c *call) answer() admissionv1.AdmissionResponse {
 			"This emergency has recorded over %d MiB of values for %s, so new records keep only digests. The fix is still held, but is lost if the object is recreated: write it back soon.",
 			store.ValueBudget>>20, c.write.Object)))
 	}
+	if c.warning != "" && response.Allowed {
+		response.Warnings = append(response.Warnings, c.warning)
+	}
 	if c.request.DryRun {
 		decision = dryRun
 	} else {

@@ -45,6 +45,8 @@ type call struct {
 	change *v1alpha1.EmergencyChange
 	// shrunk is set if the record has digests in place of values, to keep to the budget.
 	shrunk bool
+	// warning is for the person, beside the verdict.
+	warning string
 	// unchecked is why the verdict is a guess, and unstored why a record is not stored.
 	unchecked, unstored error
 }
@@ -91,6 +93,7 @@ func (w *webhook) guard(ctx context.Context, request *review.Request, mode mode)
 	if c.verdict.Under != nil && !request.DryRun && !c.failsClosed() {
 		// A caller that gives up fails open, so its write needs the record all the more.
 		c.record(context.WithoutCancel(ctx))
+		c.warnOfFlux(ctx)
 	}
 	return c.answer()
 }

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/webhook/internal/decide"
@@ -22,10 +23,17 @@ import (
 	"github.com/glassgate/glassgate/webhook/internal/review"
 )
 
-// A dry run is left alone. Argo CD's server-side diff would otherwise call the
-// Application Synced, and not look again when the hold ends.
+// holdApplies is true for an engine's writes, and for Flux's dry runs, which would otherwise see drift
+// at each reconcile. Argo CD's server-side diff must see that, or it would not look again when the hold ends.
 func (w *webhook) holdApplies(request *review.Request) bool {
-	return !request.DryRun && request.Subresource == "" && w.settings.Identities.GitOps.Match(request.User)
+	identities, byFlux := w.settings.Identities, gitops.IsFluxManager(request.FieldManager)
+	switch {
+	case request.Subresource != "", request.DryRun && !byFlux:
+		return false
+	case identities.GitOps.Match(request.User):
+		return true
+	}
+	return identities.MayBeTenant(request.User) && (byFlux || looksLikeFlux(request))
 }
 
 // hold keeps an engine's write from undoing what is owed.
@@ -34,6 +42,7 @@ func (w *webhook) hold(ctx context.Context, request *review.Request) admissionv1
 		return allow()
 	}
 	write := w.writeOf(request)
+	w.noteRelease(ctx, request, write)
 	// Most writes of a sync change nothing, and so can undo nothing. They can still show what Git has.
 	changesNothing := write.Operation == v1alpha1.OperationUpdate && field.Equal(write.Before, write.After)
 	if changesNothing && !w.unsettled.Seen(write.Object) {
@@ -42,14 +51,27 @@ func (w *webhook) hold(ctx context.Context, request *review.Request) admissionv1
 	decision, err := w.decideHold(ctx, request, write, false)
 	switch {
 	case err != nil:
-		return w.holdBlindly(write, !changesNothing && w.mayOwe(write), err)
+		// A failed upgrade can cost a Helm release more than the fix is worth.
+		mayRefuse := !changesNothing && !request.DryRun && request.FieldManager != gitops.HelmManager
+		return w.holdBlindly(write, mayRefuse && w.mayOwe(write), err)
 	case decision.Denied != nil:
 		return w.holdByDenial(write, decision.Denied)
-	case decision.Held == nil && !decision.NeedsFinal:
+	case write.After == nil:
+		w.announceLosses(write, decision.Lost)
 		return allow()
 	}
+	if refusal := w.stopForOverdue(ctx, request, write, decision); refusal != "" {
+		return forbid(refusal)
+	}
+	if decision.Held == nil && !decision.NeedsFinal {
+		return allow()
+	}
+	return w.holdByPatch(request, write, decision)
+}
+
+func (w *webhook) holdByPatch(request *review.Request, write *decide.Write, decision hold.Decision) admissionv1.AdmissionResponse {
 	response := allow()
-	if len(decision.Kept) > 0 {
+	if len(decision.Kept) > 0 && !request.DryRun {
 		var paths []string
 		latest := decision.Kept[0].Latest()
 		for _, e := range decision.Kept {
@@ -61,25 +83,36 @@ func (w *webhook) hold(ctx context.Context, request *review.Request) admissionv1
 		holds.WithLabelValues(holdKept).Inc()
 		response = allow(w.reportHold(write, latest, fmt.Sprintf("Kept %s of %s", listPaths(paths), write.Object), "changed"))
 	}
-	held := write.After
+	held, byFlux := write.After, gitops.IsFluxManager(request.FieldManager)
 	if decision.Held != nil {
 		held = decision.Held
 	}
-	if decision.NeedsFinal {
-		held = markedForFinal(held)
+	switch {
+	case decision.NeedsFinal:
+		held = marked(held, finalMark)
+	case byFlux:
+		held = marked(held, heldMark)
 	}
-	response.Patch, response.PatchType = hold.Patch(write.After, held), new(admissionv1.PatchTypeJSONPatch)
+	var ownership map[string]any
+	if byFlux && decision.Held != nil && !request.DryRun {
+		ownership = hold.KeepOwned(request.FieldManager, request.OldManaged.Owners(), request.Managed.Owners())
+	}
+	response.Patch, response.PatchType = hold.Patch(write.After, held, ownership), new(admissionv1.PatchTypeJSONPatch)
 	return response
 }
 
-// finalMark makes the API server show a write to the validating entry too, so
-// that every other write of an engine's costs one call. It is put in
-// metadata.selfLink, which nothing reads and the API server never stores.
-const finalMark = "glassgate.dev/final"
+// The marks are put in metadata.selfLink, which nothing reads and the API server never stores.
+const (
+	// finalMark makes the API server show a write to the validating entry too, so
+	// that every other write of an engine's costs one call.
+	finalMark = "glassgate.dev/final"
+	// heldMark tells a second call that the write has the hold's own work in it.
+	heldMark = "glassgate.dev/held"
+)
 
-func markedForFinal(object map[string]any) map[string]any {
+func marked(object map[string]any, mark string) map[string]any {
 	marked := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(object)}
-	marked.SetSelfLink(finalMark)
+	marked.SetSelfLink(mark)
 	return marked.Object
 }
 
@@ -128,13 +161,18 @@ func (w *webhook) announceGitWins(ctx context.Context, request *review.Request) 
 	}
 	// Without the changes there is no Event, and the debt tells what happened.
 	decision, _ := w.decideHold(ctx, request, write, true)
-	if len(decision.Lost) > 0 {
+	w.announceLosses(write, decision.Lost)
+	return allow()
+}
+
+func (w *webhook) announceLosses(write *decide.Write, losses []hold.Lost) {
+	if len(losses) > 0 {
 		holds.WithLabelValues(holdGitWins).Inc()
 	}
-	for len(decision.Lost) > 0 {
-		first := decision.Lost[0]
+	for len(losses) > 0 {
+		first := losses[0]
 		var paths []string
-		decision.Lost = slices.DeleteFunc(decision.Lost, func(lost hold.Lost) bool {
+		losses = slices.DeleteFunc(losses, func(lost hold.Lost) bool {
 			alike := lost.Cause == first.Cause && lost.Detail == first.Detail
 			if alike {
 				paths = append(paths, cmp.Or(lost.Path, "the object"))
@@ -143,7 +181,6 @@ func (w *webhook) announceGitWins(ctx context.Context, request *review.Request) 
 		})
 		w.announceLoss(write, first, listPaths(paths))
 	}
-	return allow()
 }
 
 func (w *webhook) announceLoss(write *decide.Write, lost hold.Lost, paths string) {
@@ -153,6 +190,9 @@ func (w *webhook) announceLoss(write *decide.Write, lost hold.Lost, paths string
 	case v1alpha1.LossNotCarried:
 		w.events.about(write, corev1.EventTypeWarning, reasonFixLost,
 			"THE EMERGENCY FIX IS NO LONGER LIVE. %s created the object anew, and the value of %s is not on record, so %s is gone.", engine, paths, change)
+	case v1alpha1.LossHazard:
+		w.events.about(write, corev1.EventTypeWarning, reasonFixLost,
+			"THE EMERGENCY FIX IS NO LONGER LIVE. glassgate let %s undo %s, because %s.", engine, change, lost.Detail)
 	case v1alpha1.LossTied:
 		w.events.about(write, corev1.EventTypeWarning, reasonGitWins,
 			"Git wins: %s also set %s, over %s, which does not go with Git's new values: %s.", engine, paths, change, lost.Detail)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/debt"
 	"github.com/glassgate/glassgate/internal/gitops"
@@ -28,6 +30,12 @@ func (w *webhook) decideHold(ctx context.Context, request *review.Request, write
 		Kind: w.kinds.of(lookup, request, write.Object.GroupVersionKind()), Sealer: w.key.Sealer(w.settings.Redactor, write.Object),
 		Live: write.Before, LiveOwners: request.OldManaged.Owners(),
 		Incoming: write.After, IncomingOwners: request.Managed.Owners(),
+	}
+	held.DryRun, held.IsRepeat = request.DryRun, (&unstructured.Unstructured{Object: write.After}).GetSelfLink() != ""
+	held.ByOwner, held.Hazard = w.judgeWriter(lookup, request, write)
+	// flux diff sends the same dry run, from any branch.
+	if request.DryRun && !held.ByOwner {
+		return decision, nil
 	}
 	if decision = hold.Decide(ctx, held, records); decision.NeedsHistory {
 		if records, err = w.withHistory(lookup, records); err != nil {

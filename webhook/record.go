@@ -39,6 +39,7 @@ func (c *call) describe(ctx context.Context) v1alpha1.EmergencyChangeSpec {
 		}
 		found.Object, found.Owners = parent.Object, apply.OwnersOf(parent.GetManagedFields())
 		spec.Generation = parent.GetGeneration()
+		spec.Application = gitops.LabelledBy(parent.GetLabels())
 	}
 	if write.Before != nil && spec.NotOwed == "" {
 		spec.Baselines = found.Baselines(spec.Fields)

@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
@@ -89,6 +90,9 @@ type webhook struct {
 	kinds     *kinds
 	scales    *scales
 	events    *events
+	// objects reads Flux's, and the debts.
+	objects dynamic.Interface
+	overdue overdue
 }
 
 func (w *webhook) connect(ctx context.Context, cluster *rest.Config) error {
@@ -111,6 +115,9 @@ func (w *webhook) connect(ctx context.Context, cluster *rest.Config) error {
 	w.budget = store.NewBudget(w.changes)
 	w.key = store.NewKey(c, w.namespace)
 	w.kinds = newKinds(c)
+	if w.objects, err = dynamic.NewForConfig(cluster); err != nil {
+		return err
+	}
 	if w.scales, err = newScales(cluster, c); err != nil {
 		return err
 	}

@@ -1,6 +1,9 @@
 package v1alpha1
 
-import apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+import (
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // Value is a value of a field. With neither of its parts, the field is absent.
 type Value struct {
@@ -69,6 +72,8 @@ const (
 	LossUndone LossCause = "Undone"
 	// LossReplaced means that it was found with another value, which no sync wrote.
 	LossReplaced LossCause = "Replaced"
+	// LossHazard means that holding it could have made the engine delete or uninstall something.
+	LossHazard LossCause = "Hazard"
 )
 
 // Loss is a field whose fix the webhook has seen go.
@@ -77,10 +82,10 @@ type Loss struct {
 	// +optional
 	Path string `json:"path,omitempty"`
 
-	// Cause is GitChanged, Tied, NotCarried, Undone or Replaced.
+	// Cause is GitChanged, Tied, NotCarried, Undone, Replaced or Hazard.
 	Cause LossCause `json:"cause"`
 
-	// Detail says, for Tied, which rule the mixture would have broken.
+	// Detail says, for Tied, which rule the mixture would have broken, and for Hazard what the danger was.
 	// +optional
 	Detail string `json:"detail,omitempty"`
 }
@@ -96,6 +101,10 @@ type Sighting struct {
 	// +optional
 	// +listType=atomic
 	Baselines []Baseline `json:"baselines,omitempty"`
+
+	// CaughtUp is when a write last showed that Git has taken one of the values.
+	// +optional
+	CaughtUp *metav1.MicroTime `json:"caughtUp,omitempty"`
 
 	// Losses are the fields whose fix was not live after the latest write.
 	// +optional

@@ -108,17 +108,23 @@ func (p Person) Is(other Person) bool {
 	return p.Name == other.Name || generatedSession.ReplaceAllString(p.Name, "*") == generatedSession.ReplaceAllString(other.Name, "*")
 }
 
-// ApplicationReference names an Argo CD Application.
+// ApplicationReference names an Argo CD Application, or a Flux Kustomization or HelmRelease.
 type ApplicationReference struct {
 	// Namespace is empty for an Application in Argo CD's own namespace.
 	// +optional
 	Namespace string `json:"namespace,omitempty"`
 	// Name is the Application's name.
 	Name string `json:"name"`
+	// Kind is Kustomization or HelmRelease. It is empty for Argo CD.
+	// +optional
+	Kind string `json:"kind,omitempty"`
 }
 
-// String gives the Application as the argocd command takes it.
+// String gives the Application as the argocd command takes it, or as flux tree shows it.
 func (a ApplicationReference) String() string {
+	if a.Kind != "" {
+		return a.Kind + "/" + a.Namespace + "/" + a.Name
+	}
 	if a.Namespace == "" {
 		return a.Name
 	}

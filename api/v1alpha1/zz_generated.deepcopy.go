@@ -630,6 +630,10 @@ func (in *Sighting) DeepCopyInto(out *Sighting) {
 			(*in)[i].DeepCopyInto(&(*out)[i])
 		}
 	}
+	if in.CaughtUp != nil {
+		in, out := &in.CaughtUp, &out.CaughtUp
+		*out = (*in).DeepCopy()
+	}
 	if in.Losses != nil {
 		in, out := &in.Losses, &out.Losses
 		*out = make([]Loss, len(*in))

@@ -41,6 +41,9 @@ type connection struct {
 func (c connection) others() sync.Others {
 	return sync.Others{
 		List: func(ctx context.Context) ([]gitops.Application, bool, error) {
+			if c.argo == nil {
+				return nil, false, nil
+			}
 			applications, err := c.argo.Applications(ctx, nil, nil)
 			isAll, _ := c.argo.SeesAll(ctx) // With no answer, it may not.
 			return applications, isAll, err

@@ -35,9 +35,10 @@ func scanCommand() *cobra.Command {
 	var s scan
 	cmd := &cobra.Command{
 		Use:   "scan [APPLICATION...]",
-		Short: "Check the next sync of every Argo CD Application that deploys to this cluster",
+		Short: "Check the next sync of every Application that deploys to this cluster",
 		Long: `Check the next sync of every Argo CD Application that deploys to this cluster,
-or of those named. It needs no hook, and changes nothing.
+and of every Flux Kustomization and HelmRelease, or of those named. Name one of
+Flux's as KIND/NAMESPACE/NAME. It needs no hook, and changes nothing.
 
 With --revision it checks a branch before it is merged, for each Application
 that has a source in that branch's repository.`,
@@ -67,6 +68,35 @@ func (s *scan) run(cmd *cobra.Command, names []string, policy compat.Policy) (*c
 	if s.revision == "" && (s.repository != "" || cmd.Flags().Changed("revision")) {
 		return nil, errors.New("--revision needs a branch, a tag or a commit")
 	}
+	var fluxRefs []v1alpha1.ApplicationReference
+	argoNames := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		ref, _ := gitops.ParseApplication(name) // Argo CD's part says what is wrong with a name.
+		if ref.Kind != "" {
+			fluxRefs = append(fluxRefs, ref)
+		}
+		return ref.Kind != ""
+	})
+	if len(names) > 0 && fluxRefs == nil {
+		return s.runArgoCD(cmd, names, policy)
+	}
+	flux, err := s.connectFlux()
+	switch {
+	case (flux == nil || err != nil) && fluxRefs == nil:
+		return s.runArgoCD(cmd, nil, policy)
+	case flux == nil || err != nil:
+		return nil, cmp.Or(err, errors.New("the cluster has no Flux"))
+	}
+	findings, err := flux.run(cmd, fluxRefs, policy)
+	if len(argoNames) > 0 || len(names) == 0 && (s.argo.argo.IsSet() || s.revision != "") {
+		result, argoErr := s.runArgoCD(cmd, argoNames, policy)
+		if err = errors.Join(err, argoErr); result != nil {
+			findings = append(result.Findings, findings...)
+		}
+	}
+	return compat.NewReport(findings, err), err
+}
+
+func (s *scan) runArgoCD(cmd *cobra.Command, names []string, policy compat.Policy) (*compat.Report, error) {
 	c, err := s.argo.connect()
 	if err != nil {
 		return nil, err

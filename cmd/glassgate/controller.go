@@ -17,7 +17,9 @@ import (
 	"github.com/glassgate/glassgate/internal/admission/settings"
 	"github.com/glassgate/glassgate/internal/controller"
 	"github.com/glassgate/glassgate/internal/controller/notify"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"github.com/glassgate/glassgate/internal/gitops/flux"
 )
 
 func init() { commands = append(commands, controllerCommand) }
@@ -56,7 +58,7 @@ The cluster is that of KUBECONFIG, or else the one that the controller runs in.`
 	flags.StringVar(&f.options.Namespace, "namespace", "glassgate-system", "The namespace that glassgate is installed in")
 	flags.DurationVar(&f.options.Deadline, "deadline", 24*time.Hour, "How long after its first change a debt becomes overdue")
 	flags.DurationVar(&f.options.Retention, "retention", 400*24*time.Hour, "How long settled changes and ended emergencies are kept")
-	flags.StringVar(&f.argo.URL, "argocd-url", "", "The address of Argo CD's API. Without it, Git settles nothing")
+	flags.StringVar(&f.argo.URL, "argocd-url", "", "The address of Argo CD's API. Without it, Git settles nothing that Argo CD deploys")
 	flags.StringVar(&f.argo.TokenFile, "argocd-token-file", "", "A file with an Argo CD API token")
 	flags.StringVar(&f.argo.CAFile, "argocd-ca-file", "", "A file with the CA of Argo CD's certificate")
 	flags.StringVar(&f.argo.ServerName, "argocd-server-name", "", "The name in Argo CD's certificate, if that is not the one in its address")
@@ -81,6 +83,14 @@ func runController(ctx context.Context, f controllerFlags, setups []controllerSe
 	cluster, err := config.GetConfig()
 	if err != nil {
 		return fmt.Errorf("finding the cluster: %w", err)
+	}
+	switch found, err := flux.Connect(cluster); {
+	case err != nil:
+		return err
+	case found != nil:
+		options.Engine = gitops.Combine(options.Engine, found)
+	default:
+		options.Engine = gitops.Combine(options.Engine, nil)
 	}
 	mgr, err := controller.NewManager(ctx, cluster, options)
 	if err != nil {

@@ -19,7 +19,7 @@ func writeBackPart(cmd *cobra.Command) controllerSetup {
 		var config propose.Config
 		if *file != "" {
 			if options.Engine == nil {
-				return errors.New("--write-back-config needs --argocd-url")
+				return errors.New("--write-back-config needs --argocd-url, or Flux in the cluster")
 			}
 			if config, err = propose.LoadConfig(*file); err != nil {
 				return err

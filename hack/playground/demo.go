@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/glassgate/glassgate/test/harness"
 )
 
 // demo tells the story from nothing, and leaves nothing behind.
-func demo(ctx context.Context, gitOps bool) error {
-	w, err := newWorld(ctx, gitOps, "shop")
+func demo(ctx context.Context, engines harness.Options) error {
+	w, err := newWorld(ctx, engines, "shop")
 	if err != nil {
 		return err
 	}
@@ -18,10 +20,14 @@ func demo(ctx context.Context, gitOps bool) error {
 	n.do(func(context.Context) error { return os.CopyFS(w.env.Dir, samples) })
 
 	w.tellEmergency(n)
-	if gitOps {
+	switch {
+	case engines.GitOps:
 		w.tellWriteBack(n)
 		w.tellHook(n)
-	} else {
+	case engines.Flux:
+		w.tellFlux(n)
+		w.tellGate(n)
+	default:
 		w.tellGate(n)
 	}
 	if n.err == nil {

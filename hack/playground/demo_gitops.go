@@ -17,10 +17,7 @@ func (w *world) tellWriteBack(n *narrator) {
 	n.await(w.oncall, "Held", w.kubectl("get", "events", "--field-selector=reason=Held", "-o", "custom-columns=REASON:.reason,MESSAGE:.message")...)
 	n.run(w.oncall, expect{text: "5"}, w.kubectl("get", "deployment/checkout", "-o", "custom-columns=NAME:.metadata.name,REPLICAS:.spec.replicas")...)
 
-	n.say("The incident is over. Closing it opens a pull request.")
-	n.run(w.oncall, expect{}, w.kubectl("glassgate", "close")...)
-	n.await(w.oncall, "Proposed", w.kubectl("get", "debts")...)
-	n.do(w.showPullRequest)
+	w.tellPullRequest(n)
 
 	n.say("Someone merges it. Git settles the debt, and the Application is Synced again.")
 	n.do(w.mergePullRequest)
@@ -29,16 +26,23 @@ func (w *world) tellWriteBack(n *narrator) {
 	n.await(w.admin, "WrittenBack", "kubectl", "glassgate", "report")
 }
 
+func (w *world) tellPullRequest(n *narrator) {
+	n.say("The incident is over. Closing it opens a pull request.")
+	n.run(w.oncall, expect{}, w.kubectl("glassgate", "close")...)
+	n.await(w.oncall, "Proposed", w.kubectl("get", "debts")...)
+	n.do(w.showPullRequest)
+}
+
 // firstPullRequest is the number of the only one in a new repository.
 const firstPullRequest = 1
 
 func (w *world) showPullRequest(context.Context) error {
 	forge := w.env.Gitea
-	pull, _, err := forge.API.GetPullRequest(forge.User, w.app.Repo.Name, firstPullRequest)
+	pull, _, err := forge.API.GetPullRequest(forge.User, w.repo.Name, firstPullRequest)
 	if err != nil {
 		return err
 	}
-	diff, _, err := forge.API.GetPullRequestDiff(forge.User, w.app.Repo.Name, firstPullRequest, gitea.PullRequestDiffOptions{})
+	diff, _, err := forge.API.GetPullRequestDiff(forge.User, w.repo.Name, firstPullRequest, gitea.PullRequestDiffOptions{})
 	fmt.Printf("\nIn Gitea, %s:\n", pull.HTMLURL)
 	indent(pull.Title + "\n\n" + string(diff))
 	return err
@@ -48,7 +52,7 @@ func (w *world) mergePullRequest(ctx context.Context) error {
 	forge := w.env.Gitea
 	// Gitea refuses a merge until it has checked that the branch merges cleanly.
 	return harness.Poll(ctx, func(context.Context) error {
-		merged, _, err := forge.API.MergePullRequest(forge.User, w.app.Repo.Name, firstPullRequest, gitea.MergePullRequestOption{Style: gitea.MergeStyleSquash})
+		merged, _, err := forge.API.MergePullRequest(forge.User, w.repo.Name, firstPullRequest, gitea.MergePullRequestOption{Style: gitea.MergeStyleSquash})
 		if err == nil && !merged {
 			err = errors.New("the pull request cannot be merged yet")
 		}

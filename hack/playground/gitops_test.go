@@ -39,3 +39,9 @@ argocd app get demo`).OK("PreSync")
 		t.Errorf("the hook counts as drift:\n%s", drift)
 	}
 }
+
+func TestGitOpsDemoWithFlux(t *testing.T) {
+	u := newUser(t)
+	u.run("demo", "--flux").OK("Flux Kustomization flux-system/demo", "+  replicas: 5 # enough for an ordinary day", "WrittenBack")
+	u.leftNothing()
+}

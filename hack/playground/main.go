@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/glassgate/glassgate/hack/toolset"
+	"github.com/glassgate/glassgate/test/harness"
 )
 
 func main() {
@@ -30,7 +31,7 @@ func main() {
 }
 
 func run(ctx context.Context, args []string) error {
-	usage := errors.New("usage: playground up|down|demo [--gitops] [--dir DIR]")
+	usage := errors.New("usage: playground up|down|demo [--gitops | --flux] [--dir DIR]")
 	if len(args) == 0 {
 		return usage
 	}
@@ -39,20 +40,25 @@ func run(ctx context.Context, args []string) error {
 		return err
 	}
 	flags := flag.NewFlagSet("playground", flag.ContinueOnError)
-	gitOps := flags.Bool("gitops", false, "add Argo CD and Gitea")
+	var engines harness.Options
+	flags.BoolVar(&engines.GitOps, "gitops", false, "add Argo CD and Gitea")
+	flags.BoolVar(&engines.Flux, "flux", false, "add Flux and Gitea")
 	dir := flags.String("dir", filepath.Join(tools.Root, ".playground"), "where the kubeconfigs go")
 	if err := flags.Parse(args[1:]); err != nil {
 		return err
+	}
+	if engines.GitOps && engines.Flux {
+		return usage
 	}
 	switch args[0] {
 	case "up":
 		return up(ctx, folder(*dir), args[1:])
 	case "serve":
-		return serve(ctx, folder(*dir), *gitOps)
+		return serve(ctx, folder(*dir), engines)
 	case "down":
 		return down(ctx, folder(*dir))
 	case "demo":
-		return demo(ctx, *gitOps)
+		return demo(ctx, engines)
 	}
 	return usage
 }

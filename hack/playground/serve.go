@@ -14,13 +14,13 @@ import (
 )
 
 // serve runs the playground until it is signalled.
-func serve(ctx context.Context, dir folder, gitOps bool) error {
+func serve(ctx context.Context, dir folder, engines harness.Options) error {
 	claim, err := dir.claim()
 	if err != nil {
 		return err
 	}
 	defer claim.Close()
-	w, err := newWorld(ctx, gitOps, "playground")
+	w, err := newWorld(ctx, engines, "playground")
 	if err != nil {
 		return err
 	}
@@ -53,9 +53,11 @@ func (w *world) publish(dir folder) error {
 		}
 	}
 	variables := map[string]string{"KUBECONFIG": dir.file("oncall.kubeconfig")}
+	if w.repo != nil {
+		maps.Copy(variables, map[string]string{"GIT_URL": w.repo.PushURL, "GITEA_URL": w.env.Gitea.URL, "GITEA_TOKEN": w.env.Gitea.Token})
+	}
 	if w.app != nil {
 		maps.Copy(variables, map[string]string{
-			"GIT_URL": w.app.Repo.PushURL, "GITEA_URL": w.env.Gitea.URL, "GITEA_TOKEN": w.env.Gitea.Token,
 			"ARGOCD_URL": w.env.ArgoCD.URL, "ARGOCD_AUTH_TOKEN": w.env.ArgoCD.AdminToken,
 			"ARGOCD_OPTS": "--plaintext --server " + strings.TrimPrefix(w.env.ArgoCD.URL, "http://"),
 		})
@@ -85,6 +87,9 @@ The playground is up. Be the on-call engineer:
 `, shown, w.namespace)
 	if w.app != nil {
 		text += "The Application demo syncs the folder demo of $GIT_URL, and `argocd` is logged in.\n"
+	}
+	if w.env.Flux != nil {
+		text += "The Kustomization flux-system/demo syncs the folder demo of $GIT_URL.\n"
 	}
 	return text + "`make down` stops it.\n"
 }

@@ -26,20 +26,25 @@ type world struct {
 	env                               *harness.Env
 	oncall, colleague, admin, machine *harness.Identity
 	namespace                         string
-	// app is nil without Argo CD.
-	app *harness.App
+	// repo is nil without an engine, and app without Argo CD.
+	repo *harness.Repo
+	app  *harness.App
 }
 
-// newWorld starts a world. Under Argo CD the namespace is always demo.
-func newWorld(ctx context.Context, gitOps bool, namespace string) (*world, error) {
-	env, err := harness.Start(ctx, harness.Options{Glassgate: true, GitOps: gitOps, GitPolling: 10 * time.Second, Progress: os.Stdout})
+// newWorld starts a world. Under an engine the namespace is always demo.
+func newWorld(ctx context.Context, options harness.Options, namespace string) (*world, error) {
+	options.Glassgate, options.GitPolling, options.Progress = true, 10*time.Second, os.Stdout
+	env, err := harness.Start(ctx, options)
 	if err != nil {
 		return nil, err
 	}
 	w := &world{env: env, namespace: namespace}
 	deploy := w.deployDirectly
-	if gitOps {
+	switch {
+	case options.GitOps:
 		w.namespace, deploy = "demo", w.deployFromGit
+	case options.Flux:
+		w.namespace, deploy = "demo", w.deployWithFlux
 	}
 	for _, step := range []func(context.Context) error{w.addIdentities, w.addNamespace, deploy, env.AwaitCallerCheck} {
 		if err := step(ctx); err != nil {
@@ -88,6 +93,7 @@ func (w *world) deployFromGit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	w.repo = repo
 	files, err := w.env.AddHook(ctx, "demo", "demo", nil)
 	if err != nil {
 		return err

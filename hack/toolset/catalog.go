@@ -52,6 +52,7 @@ func catalog() map[string]source {
 		linter.pinned = true
 		return linter
 	}
+	flux := source{folder: "flux-2.9", fallback: buildFlux, pinned: true, advice: "access to the Go modules in test/flux/go.mod"}
 	return map[string]source{
 		"kube-apiserver":          kubernetes("kube-apiserver", setupEnvtest),
 		"kubectl":                 kubernetes("kubectl", setupEnvtest),
@@ -74,5 +75,7 @@ func catalog() map[string]source {
 		"promtool":     {folder: "promtool", fallback: debianProgram("promtool"), advice: "promtool (apt-get install prometheus, or brew install prometheus)"},
 
 		"argocd": {folder: "argocd-3.2.11-plugins", fallback: buildArgoCD, pinned: true, advice: "access to the Go modules in test/argocd/go.mod"},
+
+		"source-controller": flux, "kustomize-controller": flux, "helm-controller": flux,
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -128,6 +129,21 @@ func buildArgoCD(ctx context.Context, s *Set, prefix string) error {
 		return err
 	}
 	return os.WriteFile(filepath.Join(prefix, "install.yaml"), manifest, 0o644)
+}
+
+// buildFlux builds the test module's three controllers, and keeps their CRDs beside them.
+func buildFlux(ctx context.Context, s *Set, prefix string) error {
+	fmt.Fprintln(s.Progress, "  Flux is built from its Go modules: 5 to 10 minutes, once.")
+	if _, err := s.goIn(ctx, "flux", "build", "-ldflags=-s -w", "-gcflags=all=-l -dwarf=false", "-o", filepath.Join(prefix, "bin")+"/", "tool"); err != nil {
+		return err
+	}
+	modules, err := s.goIn(ctx, "flux", "list", "-f", "{{.Dir}}", "tool")
+	crds := filepath.Join(prefix, "crds")
+	err = errors.Join(err, os.RemoveAll(crds))
+	for module := range strings.Lines(modules) {
+		err = errors.Join(err, os.CopyFS(crds, os.DirFS(filepath.Join(strings.TrimSpace(module), "config", "crd", "bases"))))
+	}
+	return err
 }
 
 // run returns a command's output, and shows signs of life while it takes long.

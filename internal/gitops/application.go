@@ -60,12 +60,24 @@ type Source struct {
 	Borrows []int
 	// Options say how to render it, in the JSON of write-back's render.Options.
 	Options []byte
+	// Flux is set for one of Flux's, which has its options there.
+	Flux *FluxSource
 	// Plugin is set if a tool renders it that glassgate does not have.
 	Plugin bool
 	// Variables are those that the options can use, and that are the same at every revision.
 	Variables map[string]string
 	// RevisionVariables hold the revision. Each has the most characters that it takes of it.
 	RevisionVariables map[string]int
+}
+
+// FluxSource is what Flux renders a source with.
+type FluxSource struct {
+	Kind string
+	// Spec is that of the Kustomization or the HelmRelease, in its Namespace.
+	Spec      map[string]any
+	Namespace string
+	// Unsupported says why its files cannot be had from Git or a chart repository, if they cannot.
+	Unsupported string
 }
 
 // Env returns the variables that the options can use at a revision.
@@ -101,6 +113,9 @@ type Member struct {
 
 // Is tells whether a reference, with or without the engine's own namespace, names the Application.
 func (a *Application) Is(ref v1alpha1.ApplicationReference) bool {
+	if ref.Kind != "" || a.Ref.Kind != "" {
+		return ref == a.Ref
+	}
 	// A sync can start before the engine has said which namespace is its own.
 	if ref.Namespace == "" && a.Home == "" {
 		return ref.Name == a.Ref.Name
@@ -108,14 +123,19 @@ func (a *Application) Is(ref v1alpha1.ApplicationReference) bool {
 	return ref.Name == a.Ref.Name && cmp.Or(ref.Namespace, a.Home) == cmp.Or(a.Ref.Namespace, a.Home)
 }
 
-// ParseApplication reads NAME, NAMESPACE/NAME, or the NAMESPACE_NAME of $ARGOCD_APP_NAME.
+// ParseApplication reads NAME, NAMESPACE/NAME, the NAMESPACE_NAME of $ARGOCD_APP_NAME, or Flux's KIND/NAMESPACE/NAME.
 func ParseApplication(text string) (v1alpha1.ApplicationReference, error) {
+	for kind := range FluxResources {
+		if parts := strings.Split(text, "/"); len(parts) == 3 && strings.EqualFold(parts[0], kind) && isName(parts[1]) && isName(parts[2]) {
+			return v1alpha1.ApplicationReference{Kind: kind, Namespace: parts[1], Name: parts[2]}, nil
+		}
+	}
 	namespace, name, qualified := strings.Cut(strings.Replace(text, "_", "/", 1), "/")
 	if !qualified {
 		namespace, name = "", text
 	}
 	if !isName(name) || qualified && !isName(namespace) {
-		return v1alpha1.ApplicationReference{}, fmt.Errorf("%q does not name an Application: write NAME or NAMESPACE/NAME", text)
+		return v1alpha1.ApplicationReference{}, fmt.Errorf("%q does not name an Application: write NAME or NAMESPACE/NAME, or for Flux KIND/NAMESPACE/NAME", text)
 	}
 	return v1alpha1.ApplicationReference{Namespace: namespace, Name: name}, nil
 }

@@ -47,6 +47,8 @@ type Release struct {
 	// Partial is set if other fields stay held. The object then stays out of
 	// sync, so the caller must stop asking once the state is final.
 	Partial bool
+	// Discarded is set if Git has not taken the change, which is therefore still to be undone.
+	Discarded bool
 }
 
 // Progress is how far Unblock has come.

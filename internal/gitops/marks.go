@@ -22,7 +22,7 @@ const (
 )
 
 // engineManagers are the field managers under which Argo CD and Flux write.
-var engineManagers = []string{ArgoCDManager, "argocd-application-controller", "kustomize-controller", "helm-controller", "flux-operator"}
+var engineManagers = []string{ArgoCDManager, "argocd-application-controller", KustomizeManager, HelmManager, OperatorManager}
 
 // IsEngineManager tells whether a field manager is an engine's.
 func IsEngineManager(name string) bool { return slices.Contains(engineManagers, name) }
@@ -51,13 +51,18 @@ func TrackedBy(object v1alpha1.ObjectReference, annotations map[string]string) *
 	return parseInstance(parts[0])
 }
 
-// MarkedBy is TrackedBy, or a label's Application on an object that
+// DeployedBy is TrackedBy, or else what Flux's labels name.
+func DeployedBy(object v1alpha1.ObjectReference, labels, annotations map[string]string) *v1alpha1.ApplicationReference {
+	return cmp.Or(TrackedBy(object, annotations), LabelledBy(labels))
+}
+
+// MarkedBy is DeployedBy, or a label's Application on an object that
 // has no annotation. The label is only a hint: no such Application need exist.
 func MarkedBy(object v1alpha1.ObjectReference, labels, annotations map[string]string) *v1alpha1.ApplicationReference {
 	if annotations[TrackingAnnotation] != "" {
 		return TrackedBy(object, annotations)
 	}
-	return parseInstance(cmp.Or(labels[OwnTrackingLabel], labels[TrackingLabel]))
+	return cmp.Or(LabelledBy(labels), parseInstance(cmp.Or(labels[OwnTrackingLabel], labels[TrackingLabel])))
 }
 
 // parseInstance reads NAME, or NAMESPACE_NAME for an Application outside Argo CD's namespace.

@@ -24,6 +24,10 @@ type Snapshot struct {
 	Syncs map[v1alpha1.ObjectReference]time.Time
 	// Manifests are those that the engine can show.
 	Manifests Manifests
+	// Opaque is set if the manifests only name the objects. Git's values then show in the engine's writes alone.
+	Opaque bool
+	// Partial is set if Git may declare more objects than those.
+	Partial bool
 	// Unseen has the objects, with no API version, of which the engine cannot tell what Git declares.
 	Unseen map[v1alpha1.ObjectReference]bool
 	// Hidden has, for each object with no API version, the paths under which its manifest does not show Git's values.
@@ -54,10 +58,12 @@ func (s *Snapshot) Declaration(object v1alpha1.ObjectReference, operation v1alph
 	if s.Unseen[unversioned(object)] {
 		return Declaration{}
 	}
-	declaration := Declaration{Known: true, Revision: s.Revision}
+	declaration := Declaration{Known: true, Revision: s.Revision, Opaque: s.Opaque}
 	if manifest := s.Manifests.FindOwed(object, operation); manifest != nil {
 		object.Name = manifest.GetName()
 		declaration.Manifest, declaration.Hidden = manifest.Object, s.Hidden[unversioned(object)]
+	} else if s.Partial {
+		return Declaration{}
 	}
 	return declaration
 }
@@ -71,11 +77,13 @@ type Declaration struct {
 	Manifest map[string]any
 	// Hidden are the paths under which Manifest does not show Git's values, such as a Secret's data.
 	Hidden []string
+	// Opaque is set if it shows none.
+	Opaque bool
 }
 
 // Shows tells whether it is known what Git has at a path, be that a value or nothing.
 func (d Declaration) Shows(path string) bool {
-	return d.Known && !slices.ContainsFunc(d.Hidden, func(hidden string) bool {
+	return d.Known && !d.Opaque && !slices.ContainsFunc(d.Hidden, func(hidden string) bool {
 		return field.Under(path, hidden) || field.Under(hidden, path)
 	})
 }

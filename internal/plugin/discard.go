@@ -24,7 +24,7 @@ func discardCommand(s *session) *cobra.Command {
 		Use:   "discard KIND/NAME --reason TEXT",
 		Short: "Give up a debt, so that Git's version may come back",
 		Long: `Give up a debt. Git will not learn of the change, and glassgate stops holding it:
-Argo CD may put Git's version back at once. Your name and reason are recorded.
+Argo CD or Flux may put Git's version back at once. Your name and reason are recorded.
 
 A Secret's debt always ends this way. Say in the reason where the new value went.`,
 		Example: `  kubectl glassgate discard -n shop deployment/checkout --reason "the peak is over"
@@ -51,6 +51,9 @@ func (s *session) discard(ctx context.Context, args []string, reason string) err
 	}
 	debt, err := s.openDebt(ctx, args)
 	if err != nil {
+		return err
+	}
+	if debt, err = s.removeWhatHelmLeaves(ctx, person, debt); err != nil || !owes(debt) {
 		return err
 	}
 	if err := s.requestDiscard(ctx, debt, v1alpha1.Discard{By: person.Name, Reason: reason}); err != nil {

@@ -35,9 +35,9 @@ func driftCommand(s *session) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "drift (APPLICATION | -f FILE | --node-pools LABEL)",
 		Short: "Compare Git with the cluster, and sort the differences by source and risk",
-		Long: `Compares an Argo CD Application or manifests with the cluster, or the nodes of
-each pool with each other. It only reads. The exit code is 1 if a difference
-blocks, and otherwise 2 if something could not be compared.`,
+		Long: `Compares an Application or manifests with the cluster, or the nodes of each pool
+with each other. Name one of Flux's as KIND/NAMESPACE/NAME. It only reads. The
+exit code is 1 if a difference blocks, and otherwise 2 if something could not be compared.`,
 		Example: `  kustomize build overlays/prod | kubectl glassgate drift -f - --tolerance 5%
   kubectl glassgate drift shop-prod --argocd-url https://argocd.example.com
   kubectl glassgate drift --node-pools karpenter.sh/nodepool --baseline pools.yaml`,
@@ -127,7 +127,7 @@ type driftComparison func(context.Context, *drift.Cluster) ([]drift.Object, erro
 func (s *session) driftSubject(f *driftFlags, args []string) (driftComparison, error) {
 	switch {
 	case len(args) > 0:
-		return f.application(args[0])
+		return s.driftApplication(f, args[0])
 	case f.pools != "":
 		var baseline drift.Baseline
 		var err error
@@ -148,10 +148,13 @@ func (s *session) driftSubject(f *driftFlags, args []string) (driftComparison, e
 	}, err
 }
 
-func (f *driftFlags) application(name string) (driftComparison, error) {
+func (s *session) driftApplication(f *driftFlags, name string) (driftComparison, error) {
 	ref, err := gitops.ParseApplication(name)
 	if err != nil {
 		return nil, fmt.Errorf("%w. For manifests, use -f", err)
+	}
+	if ref.Kind != "" {
+		return func(ctx context.Context, c *drift.Cluster) ([]drift.Object, error) { return s.fluxDrift(ctx, c, ref) }, nil
 	}
 	argo, err := f.argo.Client()
 	if err != nil {

@@ -42,6 +42,8 @@ fields are as they are live, and nothing else differs. If there is no such edit,
 no file is touched, and you get the reason and what is owed. Nothing is staged
 or committed, and your uncommitted work stays as it is.
 
+Under Flux, name the folder of the Kustomization that deploys the object or its HelmRelease.
+
 Name several objects if one Helm value or one images entry stands behind them all.
 
 Without --source, ask the controller for the pull request now, instead of when
@@ -151,23 +153,26 @@ func (s *session) planWriteBack(ctx context.Context, checkout *writeback.Checkou
 			releases = append(releases, releaseNames(debt, live)...)
 		}
 	}
+	renderer := &render.Renderer{}
+	defer func() { _ = renderer.Close() }()
+	if app := debts[0].Status.Application; app != nil && app.Kind != "" && checkout.Source.Helm == nil {
+		if planned, known := s.asFluxDoes(ctx, checkout, *app, request); known {
+			result, err := writeback.Plan(ctx, renderer, planned)
+			return result, request.Changes, err
+		}
+	}
 	source := checkout.Source
 	source.Namespace = debts[0].Spec.Object.Namespace
 	if app := debts[0].Status.Application; app != nil {
 		source.Application = app.Name
 	}
 	if source.Helm != nil {
-		discovery, err := s.flags.ToDiscoveryClient()
-		if err == nil {
-			source.Cluster, err = render.Discover(discovery)
-		}
-		if err != nil {
-			return nil, nil, fmt.Errorf("asking the cluster for its versions: %w", err)
+		var err error
+		if source.Cluster, err = s.capabilities(); err != nil {
+			return nil, nil, err
 		}
 		releases = append(slices.DeleteFunc(releases, func(name string) bool { return name == "" }), source.Application)
 	}
-	renderer := &render.Renderer{}
-	defer func() { _ = renderer.Close() }()
 	var first *writeback.Result
 	for i, release := range releases {
 		if slices.Index(releases, release) < i || i > 0 && o.release != "" {
@@ -184,6 +189,17 @@ func (s *session) planWriteBack(ctx context.Context, checkout *writeback.Checkou
 		first = cmp.Or(first, result)
 	}
 	return first, request.Changes, nil
+}
+
+func (s *session) capabilities() (found render.Cluster, err error) {
+	discovery, err := s.flags.ToDiscoveryClient()
+	if err == nil {
+		found, err = render.Discover(discovery)
+	}
+	if err != nil {
+		return found, fmt.Errorf("asking the cluster for its versions: %w", err)
+	}
+	return found, nil
 }
 
 // releaseNames are the names that an object's release may have, likeliest first.

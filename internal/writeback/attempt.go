@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/writeback/appset"
 	"github.com/glassgate/glassgate/internal/writeback/edit"
 	"github.com/glassgate/glassgate/internal/writeback/helm"
@@ -176,9 +177,16 @@ func (a *attempt) evaluate(ctx context.Context, from view, p edit.Proposal, f ow
 	if !a.change.progresses(a.at, next) || slices.ContainsFunc(a.all, func(c Change) bool { return c.regresses(a.at, next) }) {
 		return nil
 	}
+	if f.Value != nil && variableUses(next.object(a.change.Object)) < variableUses(a.object()) {
+		return nil // A variable is never replaced by its value.
+	}
 	t := &trial{Proposal: p, view: next, proof: a.source.prove(a.all, a.at, next)}
 	t.effects = append(t.effects, copiedLines(a.at.workspace, edited, f)...)
 	return t
+}
+
+func variableUses(o render.Object) int {
+	return strings.Count(string(field.Encode(o.Unsubstituted).Raw), "${")
 }
 
 func (a *attempt) missed(p edit.Proposal, why string) {

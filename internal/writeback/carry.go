@@ -50,6 +50,9 @@ func firstOption(was, is map[string]any) string {
 				return path.String()
 			}
 		}
+		if tree.Mapping(is[tool]) == nil && !yamledit.Equal(was[tool], is[tool]) {
+			return tool
+		}
 	}
 	return "the spec"
 }

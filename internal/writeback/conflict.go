@@ -36,6 +36,9 @@ func (a *attempt) checkGit() error {
 			return stall(NoProvableEdit, "%s was changed at version %s, and Git declares it at %s.", ref, ref.Version, object.GroupVersionKind().Version)
 		case a.source.isRandom(identify(object), f.Path):
 			return stall(NoProvableEdit, "The chart renders %s differently each time.", f.Path)
+		case moved && a.at.source.Secrets() != nil:
+			return stall(Secret, "%s was %s before the emergency, and the source renders %s without the Secret %s. Either the value comes from there, or Git has moved.",
+				f.Path, was, rendered, some(a.at.source.Secrets()))
 		case moved && a.at.isPartial():
 			return stall(UnsupportedSource, "%s was %s before the emergency, and the source renders %s without %s. Either that sets it, or Git has moved.",
 				f.Path, was, rendered, some(a.at.omitted))

@@ -53,7 +53,7 @@ func (p *planner) write(ctx context.Context, w render.Workspace, c Change, all [
 		return w, p.writtenFor[c.Object.ID()], err
 	}
 	if start.isPartial() && !p.WillConfirm {
-		return w, Outcome{}, stall(UnsupportedSource, "glassgate renders the source without %s, so only Argo CD can prove an edit to it, in a pull request of the source's own Application.", some(start.omitted))
+		return w, Outcome{}, stall(UnsupportedSource, "glassgate renders the source without %s, so an edit to it can be proved only by Argo CD, in a pull request of the source's own Application.", some(start.omitted))
 	}
 	if err := a.search(ctx); err != nil {
 		return w, Outcome{}, a.withAdvice(ctx, start, err)

@@ -29,7 +29,7 @@ import (
 // Request is what to write back, and where to.
 type Request struct {
 	Workspace render.Workspace
-	// Owner is the Application or the ApplicationSet that has the Sources.
+	// Owner is the Application, the ApplicationSet or the object of Flux's that has the Sources.
 	Owner   v1alpha1.ObjectReference
 	Sources []render.Source
 	Changes []Change

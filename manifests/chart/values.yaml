@@ -83,6 +83,14 @@ argocd:
   # This cluster among Argo CD's destinations: its server URL or its name.
   cluster: https://kubernetes.default.svc
 
+flux:
+  # Say that the cluster has Flux, where Helm cannot see that, as with helm template. Only write-back needs it.
+  enabled: false
+  # Let the controller ask a Kustomization or a HelmRelease to reconcile after a settlement. That takes the right to patch them, which is the right to deploy.
+  reconcile: false
+  # Let an overdue debt stop its Kustomization's other changes.
+  overdueStops: false
+
 writeBack:
   # The repositories that pull requests are opened in. Each has `url`, `forge` and `secret`: docs/write-back.md has the other keys.
   repositories: []

@@ -152,6 +152,10 @@ spec:
                 description: Application is the Argo CD Application that deploys the
                   object.
                 properties:
+                  kind:
+                    description: Kind is Kustomization or HelmRelease. It is empty
+                      for Argo CD.
+                    type: string
                   name:
                     description: Name is the Application's name.
                     type: string
@@ -661,6 +665,10 @@ spec:
                 description: Application is the Argo CD Application that the object
                   said it belongs to.
                 properties:
+                  kind:
+                    description: Kind is Kustomization or HelmRelease. It is empty
+                      for Argo CD.
+                    type: string
                   name:
                     description: Name is the Application's name.
                     type: string
@@ -1040,6 +1048,11 @@ spec:
                       type: object
                     type: array
                     x-kubernetes-list-type: atomic
+                  caughtUp:
+                    description: CaughtUp is when a write last showed that Git has
+                      taken one of the values.
+                    format: date-time
+                    type: string
                   currentName:
                     description: CurrentName is the name that the object has now,
                       if it is generated and its hash has changed.
@@ -1064,12 +1077,12 @@ spec:
                         go.
                       properties:
                         cause:
-                          description: Cause is GitChanged, Tied, NotCarried, Undone
-                            or Replaced.
+                          description: Cause is GitChanged, Tied, NotCarried, Undone,
+                            Replaced or Hazard.
                           type: string
                         detail:
                           description: Detail says, for Tied, which rule the mixture
-                            would have broken.
+                            would have broken, and for Hazard what the danger was.
                           type: string
                         path:
                           description: Path locates the field. It is empty for the

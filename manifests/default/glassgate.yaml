@@ -78,6 +78,7 @@ data:
         - system:serviceaccount:*:argocd-manager
         - system:serviceaccount:*:kustomize-controller
         - system:serviceaccount:*:helm-controller
+        - system:serviceaccount:*:flux-operator
       machines:
         groups: []
         users:
@@ -120,6 +121,12 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [get]
+  - apiGroups: [kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io]
+    resources: [kustomizations, helmreleases]
+    verbs: [get, list]
+  - apiGroups: [source.toolkit.fluxcd.io]
+    resources: [gitrepositories, helmrepositories, ocirepositories]
+    verbs: [list]
 ---
 # Source: glassgate/templates/controller-rbac.yaml
 # What it reads to confirm a change: what `view` covers, which is no Secret.
@@ -210,6 +217,10 @@ rules:
   # To learn a custom resource's defaults, list keys and rules, and which field `kubectl scale` changes.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
+    verbs: [get]
+  # To learn which account Flux writes as, and what it would do about a denial.
+  - apiGroups: [kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io]
+    resources: [kustomizations, helmreleases]
     verbs: [get]
   # To keep the secret that callers are checked by. The policy glassgate-configurations lets it change nothing else.
   - apiGroups: [admissionregistration.k8s.io]
@@ -443,7 +454,7 @@ spec:
         app.kubernetes.io/name: glassgate
         app.kubernetes.io/component: webhook
       annotations:
-        checksum/values: f44e949eb3c3ba86d5f3a972373468f329829713d7a9dce71e77d4268cc6e8cd
+        checksum/values: 6ce99debab0cd1ceb485d8c7e9907063e9d8ea1cd5f0e227c646458b1bf53781
     spec:
       serviceAccountName: glassgate-webhook
       securityContext:
@@ -533,10 +544,10 @@ webhooks:
         - {"key":"glassgate.dev/mode","operator":"In","values":["enforce","warn"]}
     matchConditions:
       - name: gitops
-        expression: "(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller)$\"))"
+        expression: "(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) || (request.userInfo.?username.orValue('').startsWith('system:serviceaccount:') && !request.userInfo.username.startsWith('system:serviceaccount:kube-system:') && (request.?options.?fieldManager.orValue('') in ['kustomize-controller', 'helm-controller', 'flux-operator'] || request.operation == 'DELETE' && oldObject != null && ['kustomize.toolkit.fluxcd.io/name', 'helm.toolkit.fluxcd.io/name', 'resourceset.fluxcd.controlplane.io/name'].exists(key, key in oldObject.metadata.?labels.orValue({})) || request.resource.resource == 'secrets' && object != null && object.?type.orValue('') == 'helm.sh/release.v1'))"
       - name: declarable
         expression: >-
-          !request.?dryRun.orValue(false)
+          (!request.?dryRun.orValue(false) || request.?options.?fieldManager.orValue('') in ['kustomize-controller', 'helm-controller', 'flux-operator'])
           && !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
           && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases'])
   - name: hold-labelled.plain.glassgate.dev
@@ -557,10 +568,10 @@ webhooks:
         - {"key":"glassgate.dev/mode","operator":"In","values":["enforce","warn"]}
     matchConditions:
       - name: gitops
-        expression: "(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller)$\"))"
+        expression: "(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) || (request.userInfo.?username.orValue('').startsWith('system:serviceaccount:') && !request.userInfo.username.startsWith('system:serviceaccount:kube-system:') && (request.?options.?fieldManager.orValue('') in ['kustomize-controller', 'helm-controller', 'flux-operator'] || request.operation == 'DELETE' && oldObject != null && ['kustomize.toolkit.fluxcd.io/name', 'helm.toolkit.fluxcd.io/name', 'resourceset.fluxcd.controlplane.io/name'].exists(key, key in oldObject.metadata.?labels.orValue({})) || request.resource.resource == 'secrets' && object != null && object.?type.orValue('') == 'helm.sh/release.v1'))"
       - name: declarable
         expression: >-
-          !request.?dryRun.orValue(false)
+          (!request.?dryRun.orValue(false) || request.?options.?fieldManager.orValue('') in ['kustomize-controller', 'helm-controller', 'flux-operator'])
           && !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
           && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases'])
 ---
@@ -591,7 +602,7 @@ webhooks:
         - {"key":"glassgate.dev/mode","operator":"In","values":["enforce"]}
     matchConditions:
       - name: person-or-marked
-        expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || object != null && object.?metadata.?selfLink.orValue('') == 'glassgate.dev/final'"
+        expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || object != null && object.?metadata.?selfLink.orValue('') == 'glassgate.dev/final'"
       - name: declarable
         expression: >-
           !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
@@ -612,7 +623,7 @@ webhooks:
         - {"key":"glassgate.dev/mode","operator":"In","values":["warn"]}
     matchConditions:
       - name: person-or-marked
-        expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || object != null && object.?metadata.?selfLink.orValue('') == 'glassgate.dev/final'"
+        expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || object != null && object.?metadata.?selfLink.orValue('') == 'glassgate.dev/final'"
       - name: declarable
         expression: >-
           !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
@@ -635,7 +646,7 @@ webhooks:
         - {"key":"glassgate.dev/mode","operator":"Exists"}
     matchConditions:
       - name: person-or-marked
-        expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || object != null && object.?metadata.?selfLink.orValue('') == 'glassgate.dev/final'"
+        expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || object != null && object.?metadata.?selfLink.orValue('') == 'glassgate.dev/final'"
       - name: declarable
         expression: >-
           !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
@@ -796,7 +807,7 @@ spec:
       - {apiGroups: [glassgate.dev], apiVersions: [v1alpha1], resources: [emergencies], operations: [CREATE, UPDATE]}
   matchConditions:
     - name: untrusted
-      expression: "!request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-') && ((((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || !authorizer.group('glassgate.dev').resource('emergencychanges').check('create').allowed())"
+      expression: "!request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-') && ((((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || !authorizer.group('glassgate.dev').resource('emergencychanges').check('create').allowed())"
   variables:
     - name: names
       expression: >-
@@ -848,7 +859,7 @@ spec:
       - {apiGroups: [glassgate.dev], apiVersions: [v1alpha1], resources: [debts, debts/status], operations: [CREATE, UPDATE]}
   matchConditions:
     - name: untrusted
-      expression: "!request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-') && ((((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || !authorizer.group('glassgate.dev').resource('emergencychanges').check('create').allowed())"
+      expression: "!request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-') && ((((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || !authorizer.group('glassgate.dev').resource('emergencychanges').check('create').allowed())"
   validations:
     - expression: >-
         !has(object.spec.discard) || object.spec.discard.by == request.userInfo.username
@@ -877,7 +888,7 @@ spec:
       - {apiGroups: [glassgate.dev], apiVersions: [v1alpha1], resources: [emergencychanges, emergencychanges/status], operations: [CREATE, UPDATE, DELETE]}
   matchConditions:
     - name: person
-      expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-'))"
+      expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-'))"
   validations:
     - expression: >-
         request.operation == 'UPDATE' && object.?status == oldObject.?status

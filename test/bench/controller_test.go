@@ -164,7 +164,6 @@ func awaitFirstLooks(b *testing.B, controller *harness.Replica) {
 		if slowGaps++; calls < 2*manyObjects || calls-before > slow {
 			slowGaps = 0
 		}
-		fmt.Println("CALLS", calls-before)
 		before = calls
 		return slowGaps == 6
 	})

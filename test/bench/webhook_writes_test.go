@@ -15,6 +15,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
@@ -28,7 +29,8 @@ type writer struct {
 	// patch is that of the nth write.
 	patch func(n int) string
 	// check, if set, judges the answer.
-	check func(err error) bool
+	check   func(err error) bool
+	options []client.PatchOption
 
 	writes int
 	total  time.Duration
@@ -38,7 +40,7 @@ func (w *writer) write(b *testing.B, times int) {
 	for range times {
 		w.writes++
 		start := time.Now()
-		err := w.as.Client.Patch(b.Context(), w.object, client.RawPatch(types.StrategicMergePatchType, []byte(w.patch(w.writes))))
+		err := w.as.Client.Patch(b.Context(), w.object, client.RawPatch(types.StrategicMergePatchType, []byte(w.patch(w.writes))), w.options...)
 		w.total += time.Since(start)
 		if w.check == nil && err != nil || w.check != nil && !w.check(err) {
 			b.Fatalf("%s: write %d gave %v", w.name, w.writes, err)
@@ -130,9 +132,15 @@ func BenchmarkWebhookWrites(b *testing.B) {
 		s.held(b, old, manyChanges),
 	}
 	writers = append(append(writers, s.writers(b, "", old)...), s.writers(b, "fresh-", fresh)...)
+	dryRun := func(name, namespace string) *writer {
+		options := []client.PatchOption{client.DryRunAll, client.FieldOwner(gitops.KustomizeManager)}
+		return &writer{name: name, as: s.engine, object: benchDeployment(b, s.Env, namespace, name), patch: newImage, options: options}
+	}
+	dryRuns := []*writer{dryRun("dry-run-yardstick", plain), dryRun("flux-dry-run", old)}
 	keepBusy(b, s.Env)
 	for b.Loop() {
 		compare(b, 20, writers...)
+		compare(b, 40, dryRuns...)
 	}
 	b.ReportMetric(idle, "idle-MiB")
 	b.ReportMetric(replicaPeakMiB(b, replica), "peak-MiB")

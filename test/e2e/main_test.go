@@ -1,6 +1,6 @@
 //go:build e2e
 
-// Package e2e tests glassgate with real Argo CD and Gitea.
+// Package e2e tests glassgate with real Argo CD, Flux and Gitea, all in one cluster.
 package e2e
 
 import (
@@ -14,5 +14,5 @@ import (
 var env *harness.Env
 
 func TestMain(m *testing.M) {
-	os.Exit(harness.Main(m, harness.Options{Glassgate: true, GitOps: true, Progress: os.Stderr}, &env))
+	os.Exit(harness.Main(m, harness.Options{Glassgate: true, GitOps: true, Flux: true, Progress: os.Stderr}, &env))
 }

@@ -166,8 +166,8 @@ func (w *writeBack) changedLines(branch string) string {
 	return strings.Join(lines, "")
 }
 
-// merge merges a pull request, and waits until the debt is settled with that commit and the Application is Synced.
-func (w *writeBack) merge(pr *gitea.PullRequest) {
+// mergeOnly merges a pull request, and returns the commit.
+func (w *writeBack) mergeOnly(pr *gitea.PullRequest) string {
 	w.Helper()
 	harness.Eventually(w, func() error {
 		_, response, err := env.Gitea.API.MergePullRequest(env.Gitea.User, w.app.Repo.Name, pr.Index, gitea.MergePullRequestOption{Style: gitea.MergeStyleSquash})
@@ -177,6 +177,13 @@ func (w *writeBack) merge(pr *gitea.PullRequest) {
 		return err
 	})
 	commit, _, _ := strings.Cut(w.git("ls-remote", "origin", "refs/heads/main"), "\t")
+	return commit
+}
+
+// merge merges a pull request, and waits until the debt is settled with that commit and the Application is Synced.
+func (w *writeBack) merge(pr *gitea.PullRequest) {
+	w.Helper()
+	commit := w.mergeOnly(pr)
 	for _, app := range []*harness.App{w.app, cmp.Or(w.root, w.app)} {
 		_, err := env.ArgoCD.API.Refresh(w.Context(), app.Reference)
 		harness.Must(w, err)

@@ -30,6 +30,8 @@ type Options struct {
 	Values map[string]any
 	// GitOps runs Gitea and Argo CD, and runs the Pods of Argo CD's hooks.
 	GitOps bool
+	// Flux runs Gitea, and Flux's source-controller, kustomize-controller and helm-controller.
+	Flux bool
 	// GitPolling is how often Argo CD looks at Git unasked. The default is its own, two minutes.
 	GitPolling time.Duration
 	// NoControllerManager saves time where workloads, namespace deletion and
@@ -56,9 +58,10 @@ type Env struct {
 	Tools *toolset.Set
 	// Glassgate is set with Options.Glassgate, or by Install.
 	Glassgate *Installation
-	// Gitea and ArgoCD are set with Options.GitOps.
+	// Gitea is set with either engine.
 	Gitea  *Gitea
 	ArgoCD *ArgoCD
+	Flux   *Flux
 
 	options Options
 	server  string
@@ -106,8 +109,9 @@ func (e *Env) start(ctx context.Context) error {
 		{true, "Finding tools", e.findTools},
 		{true, "Starting etcd and kube-apiserver", e.startControlPlane},
 		{!e.options.NoControllerManager, "Starting kube-controller-manager", e.startControllerManager},
-		{e.options.GitOps, "Starting Gitea", e.startGitea},
+		{e.options.GitOps || e.options.Flux, "Starting Gitea", e.startGitea},
 		{e.options.GitOps, "Starting Redis and Argo CD", e.startArgoCD},
+		{e.options.Flux, "Starting Flux", e.startFlux},
 		{e.options.Glassgate, "Building and installing glassgate", func(ctx context.Context) error {
 			return e.Install(ctx, e.options.Values)
 		}},

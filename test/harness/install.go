@@ -98,7 +98,7 @@ func (e *Env) prepareInstall(ctx context.Context) ([]map[string]any, error) {
 		}
 	}
 	values := []map[string]any{{"tls": map[string]any{"existingSecret": TLSSecret, "caBundle": string(e.CA.PEM)}}}
-	if e.ArgoCD == nil {
+	if e.Gitea == nil {
 		return values, nil
 	}
 	gitOps, err := e.prepareGitOps(ctx)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 
@@ -21,12 +22,15 @@ func (e *Env) findTools(ctx context.Context) error {
 	if e.options.GitOps {
 		names = append(names, "kustomize", "gitea", "redis-server", "argocd")
 	}
+	if e.options.Flux {
+		names = append(names, "kustomize", "gitea", "source-controller", "kustomize-controller", "helm-controller")
+	}
 	for _, dir := range []string{"bin", "logs", "home", "tmp"} {
 		if err := os.Mkdir(filepath.Join(e.Dir, dir), 0o700); err != nil {
 			return err
 		}
 	}
-	for _, name := range names {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		path, err := e.Tools.Path(ctx, name)
 		if err != nil {
 			return err

@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/glassgate/glassgate/internal/gitops"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
@@ -19,9 +21,10 @@ const (
 	serverSide method = "server-side apply"
 	replace    method = "replace"
 	recreate   method = "forced recreation"
+	reconcile  method = "kustomize-controller's reconcile"
 )
 
-var methods = []method{clientSide, serverSide, replace, recreate}
+var methods = []method{clientSide, serverSide, replace, recreate, reconcile}
 
 // manifest is the object as Git has it.
 func (s *sequence) manifest() *unstructured.Unstructured {
@@ -36,7 +39,28 @@ func (s *sequence) manifest() *unstructured.Unstructured {
 }
 
 func (s *sequence) engineClient() client.Client {
-	return client.WithFieldOwner(s.engine.Client, "argocd-controller")
+	return client.WithFieldOwner(s.engine.Client, s.manager())
+}
+
+func (s *sequence) manager() string {
+	if s.method == reconcile {
+		return gitops.KustomizeManager
+	}
+	return gitops.ArgoCDManager
+}
+
+// bystander makes dry runs that the hold leaves alone, even under Flux's field manager.
+func (s *sequence) bystander() client.Client {
+	return client.NewDryRunClient(client.WithFieldOwner(s.Client, s.manager()))
+}
+
+// reconcile writes only if a dry run shows a difference.
+func (s *sequence) reconcile() (*unstructured.Unstructured, error) {
+	tried, err := s.update(client.NewDryRunClient(s.engineClient()), serverSide)
+	if err != nil || field.Equal(field.Declared(tried.Object), field.Declared(s.live.Object)) {
+		return s.live.DeepCopy(), err
+	}
+	return s.update(s.engineClient(), serverSide)
 }
 
 // deploy is the first sync.
@@ -44,7 +68,7 @@ func (s *sequence) deploy() error {
 	defer s.takeTurn()()
 	object := s.manifest()
 	switch s.method {
-	case serverSide:
+	case serverSide, reconcile:
 		return s.engineClient().Apply(s.ctx, client.ApplyConfigurationFromUnstructured(object))
 	case clientSide:
 		return s.engineClient().Create(s.ctx, withLastApplied(object))
@@ -54,6 +78,9 @@ func (s *sequence) deploy() error {
 
 // write syncs the object, and returns what was stored.
 func (s *sequence) write() (*unstructured.Unstructured, error) {
+	if s.method == reconcile {
+		return s.reconcile()
+	}
 	if s.method != recreate {
 		return s.update(s.engineClient(), s.method)
 	}
@@ -66,18 +93,18 @@ func (s *sequence) write() (*unstructured.Unstructured, error) {
 
 // unheld returns what a sync would store without glassgate.
 func (s *sequence) unheld() (*unstructured.Unstructured, error) {
-	return s.update(client.NewDryRunClient(s.engineClient()), s.method)
+	return s.update(s.bystander(), s.method)
 }
 
 // declared returns Git's version, with the API server's defaults and spellings.
 func (s *sequence) declared() (*unstructured.Unstructured, error) {
-	return s.update(client.NewDryRunClient(s.engineClient()), replace)
+	return s.update(s.bystander(), replace)
 }
 
 func (s *sequence) update(engine client.Client, how method) (*unstructured.Unstructured, error) {
 	object := s.manifest()
 	switch how {
-	case serverSide:
+	case serverSide, reconcile:
 		return object, engine.Apply(s.ctx, client.ApplyConfigurationFromUnstructured(object), client.ForceOwnership)
 	case clientSide:
 		return object, engine.Patch(s.ctx, object, s.threeWayPatch(withLastApplied(object)))

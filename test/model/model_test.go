@@ -22,7 +22,7 @@ import (
 
 var (
 	seed      = flag.Uint64("seed", 1, "the seed of the sequences")
-	sequences = flag.Int("sequences", 48, "how many sequences to play")
+	sequences = flag.Int("sequences", 60, "how many sequences to play")
 	only      = flag.Int("only", -1, "play only the sequence of this number")
 )
 

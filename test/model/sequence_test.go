@@ -64,7 +64,7 @@ type fix struct {
 	hinted bool
 }
 
-// newSequence gives each run of twelve numbers every subject under every method.
+// newSequence gives each run of fifteen numbers every subject under every method.
 func newSequence(ctx context.Context, c *cluster, seed uint64, number int) *sequence {
 	s := &sequence{
 		cluster: c, ctx: ctx, number: number, random: rand.New(rand.NewPCG(seed, uint64(number))),

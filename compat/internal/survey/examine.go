@@ -119,7 +119,8 @@ func (j *judge) run(ctx context.Context) error {
 	written, stored := []string{j.target}, []string{j.target}
 	if !j.Next.Webhook() {
 		written = append(written, j.Next.Storage())
-		stored = append([]string{j.read}, written...)
+		// Each read prunes an object by the schema of the version that it happens to be stored at.
+		stored = slices.Concat([]string{j.read}, j.Live.Status.StoredVersions, written)
 	}
 	if j.manifest != nil {
 		live := &unstructured.Unstructured{Object: j.object.whole()}

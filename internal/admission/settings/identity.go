@@ -3,6 +3,7 @@ package settings
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 )
@@ -33,6 +34,12 @@ type Identities struct {
 // IsPerson tells whether a user's writes are guarded.
 func (i Identities) IsPerson(user v1alpha1.Person) bool {
 	return !i.GitOps.Match(user) && (i.People.Match(user) || !i.Machines.Match(user))
+}
+
+// MayBeTenant tells whether Flux could be writing as a user. Kubernetes' own controllers never count.
+func (i Identities) MayBeTenant(user v1alpha1.Person) bool {
+	account, isAccount := strings.CutPrefix(user.Name, "system:serviceaccount:")
+	return isAccount && !strings.HasPrefix(account, "kube-system:") && !i.IsPerson(user)
 }
 
 // controlPlane has a user of each sort whose writes must never be denied or held.

@@ -24,6 +24,8 @@ type Settings struct {
 	Exemptions      []Exemption `json:"exemptions"`
 	FailClosed      bool        `json:"failClosed"`
 	ResponderGroups Patterns    `json:"responderGroups"`
+	// OverdueStopsFlux makes an overdue debt stop its Kustomization's other changes.
+	OverdueStopsFlux bool `json:"overdueStopsFlux"`
 	// SensitiveFields are redacted like a Secret's values.
 	SensitiveFields []field.Selection `json:"sensitiveFields"`
 

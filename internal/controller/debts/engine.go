@@ -110,7 +110,7 @@ func (c *engineCache) applied(ctx context.Context, ref v1alpha1.ApplicationRefer
 func (c *engineCache) declared(ctx context.Context, q question) settle.Git {
 	if c.engine == nil {
 		return settle.Git{Ref: q.hint, Unknown: settle.ReasonNoEngine,
-			Why: "glassgate is not connected to Argo CD, so it cannot see Git. Once Git has the change, discard the debt and name the commit."}
+			Why: "glassgate is not connected to Argo CD and has found no Flux, so it cannot see Git. Once Git has the change, discard the debt and name the commit."}
 	}
 	var hinted settle.Git
 	var hintErr error
@@ -147,18 +147,18 @@ func (c *engineCache) inApplication(ctx context.Context, ref v1alpha1.Applicatio
 	}
 	if !snapshot.Here {
 		return settle.Git{Unknown: settle.ReasonUnreachable,
-			Why: fmt.Sprintf("The Application %s deploys to %s. If that is this cluster, add it to the setting argocd.cluster.", ref, snapshot.Cluster)}, nil
+			Why: fmt.Sprintf("The %s deploys to %s. If that is this cluster, add it to the setting argocd.cluster.", gitops.Title(ref), snapshot.Cluster)}, nil
 	}
 	declaration := snapshot.Declaration(q.object.ref(), q.operation)
 	if !declaration.Known {
-		return settle.Git{Ref: &ref, Unknown: settle.ReasonUnseen, Why: fmt.Sprintf("The Application %s has not shown what Git declares for this object.", ref)}, nil
+		return settle.Git{Ref: &ref, Unknown: settle.ReasonUnseen, Why: fmt.Sprintf("The %s has not shown what Git declares for this object.", gitops.Title(ref))}, nil
 	}
 	return settle.Git{Ref: &ref, Snapshot: snapshot, Declaration: declaration}, nil
 }
 
 func unanswered(ref *v1alpha1.ApplicationReference, err error) settle.Git {
 	if errors.Is(err, errPending) {
-		return settle.Git{Ref: ref, Unknown: settle.ReasonAsking, Why: "Argo CD has not answered yet."}
+		return settle.Git{Ref: ref, Unknown: settle.ReasonAsking, Why: "The engine has not answered yet."}
 	}
 	return settle.Git{Ref: ref, Unknown: settle.ReasonUnreachable, Why: "The debt stays open, because it cannot be compared with Git: " + err.Error()}
 }

@@ -28,7 +28,7 @@ func (r *reconciler) gather(ctx context.Context, object objectKey, changes []*de
 	f.Kind = r.kindOf(ctx, current.GroupVersionKind())
 	f.Live = readLive(ctx, r.server, current)
 	f.Live.WatchedSince = r.awake.since()
-	notBefore := changes[len(changes)-1].Spec.Time.Time
+	notBefore := lastNews(changes)
 	if since, found := r.differing.Load(object); found && f.Now.Sub(since.(time.Time)) >= settle.LookSoon {
 		f.Verified = true
 		notBefore = slices.MaxFunc([]time.Time{notBefore, since.(time.Time)}, time.Time.Compare)
@@ -55,6 +55,8 @@ func (r *reconciler) gather(ctx context.Context, object objectKey, changes []*de
 	})
 	if f.Git.Manifest != nil {
 		f.Git.Kind = r.kindOf(ctx, (&unstructured.Unstructured{Object: f.Git.Manifest}).GroupVersionKind())
+	}
+	if f.Git.Manifest != nil && !f.Git.Opaque {
 		f.Git.Synced = r.synced(ctx, object, f)
 	}
 	f.Autoscaled = slices.ContainsFunc(owed, changesReplicas) && r.autoscaled(ctx, object)
@@ -80,6 +82,17 @@ func (r *reconciler) synced(ctx context.Context, asker objectKey, f settle.Facts
 	return answers
 }
 
+// lastNews is the time of the latest change, or of the write that showed that Git has one. An older answer would name the wrong commit.
+func lastNews(changes []*debt.Change) time.Time {
+	last := changes[len(changes)-1].Spec.Time.Time
+	for _, change := range changes {
+		if seen := change.Status.Seen.CaughtUp; seen != nil && seen.After(last) {
+			last = seen.Time
+		}
+	}
+	return last
+}
+
 func lastHeld(changes []*debt.Change) (last time.Time) {
 	for _, change := range changes {
 		if hold := change.Status.Hold; hold != nil && hold.LastTime.After(last) {
@@ -93,10 +106,10 @@ func changesReplicas(change *v1alpha1.EmergencyChange) bool {
 	return slices.ContainsFunc(change.Spec.Fields, func(f v1alpha1.FieldChange) bool { return f.Path == settle.ReplicasPath })
 }
 
-// applicationHint prefers Argo CD's own mark, then what was found before. The
+// applicationHint prefers the engine's own mark, then what was found before. The
 // record of a scale names no Application, and a deleted object has no mark.
 func applicationHint(changes []*v1alpha1.EmergencyChange, live settle.Live, existing *v1alpha1.Debt) *v1alpha1.ApplicationReference {
-	if ref := gitops.TrackedBy(debt.Current(changes), live.Meta().GetAnnotations()); ref != nil {
+	if ref := gitops.DeployedBy(debt.Current(changes), live.Meta().GetLabels(), live.Meta().GetAnnotations()); ref != nil {
 		return ref
 	}
 	if existing != nil && !settle.IsSettled(existing) && existing.Status.Application != nil {

@@ -52,9 +52,10 @@ func (r *reconciler) resumedCondition(ctx context.Context, debt *v1alpha1.Debt) 
 		return metav1.Condition{Type: v1alpha1.ConditionResumed, Status: status, Reason: reason, Message: message}
 	}
 	if r.options.Engine == nil || r.options.Now().Sub(settled) > resumeFor {
-		return resumed(metav1.ConditionUnknown, "GaveUp", fmt.Sprintf("glassgate no longer follows the Application %s.", ref))
+		return resumed(metav1.ConditionUnknown, "GaveUp", fmt.Sprintf("glassgate no longer follows the %s.", gitops.Title(ref)))
 	}
 	release := gitops.Release{Object: debt.CurrentObject(), Held: debt.Status.Hold != nil, Partial: debt.Status.Settlement == nil}
+	release.Discarded = !release.Partial && debt.Status.Settlement.Resolution == v1alpha1.ResolutionDiscarded
 	progress, err := r.unblock(ctx, ref, release, keyOf(debt.Spec.Object), settled)
 	switch {
 	case err != nil:

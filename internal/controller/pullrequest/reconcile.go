@@ -16,6 +16,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/gitops"
+	"github.com/glassgate/glassgate/internal/kube/cluster"
 	"github.com/glassgate/glassgate/internal/writeback"
 	"github.com/glassgate/glassgate/internal/writeback/forge"
 	"github.com/glassgate/glassgate/internal/writeback/git"
@@ -107,7 +108,7 @@ func (r *reconciler) work(ctx context.Context, name string, debts []*propose.Deb
 	case len(r.config.Repositories) == 0:
 		stall = writeback.NewStall(writeback.RepositoryNotConfigured, "glassgate has no writeBack.repositories, so it opens no pull requests.")
 	case name == "":
-		stall = writeback.NewStall(writeback.NoApplication, "No Argo CD Application is known to deploy this object.")
+		stall = writeback.NewStall(writeback.NoApplication, "No Application is known to deploy this object.")
 	}
 	if stall != nil {
 		for _, d := range debts {
@@ -137,7 +138,7 @@ func (r *reconciler) jobs(ctx context.Context, name string, debts []*propose.Deb
 	}
 	jobs := map[v1alpha1.ApplicationReference]*propose.Job{}
 	jobOf := func(ref v1alpha1.ApplicationReference) *propose.Job {
-		if slices.ContainsFunc(template.Applications, func(a gitops.Application) bool { return a.Home == ref.Namespace }) {
+		if slices.ContainsFunc(template.Applications, func(a gitops.Application) bool { return ref.Kind == "" && a.Home == ref.Namespace }) {
 			ref.Namespace = ""
 		}
 		if jobs[ref] == nil {
@@ -161,6 +162,7 @@ func (r *reconciler) jobs(ctx context.Context, name string, debts []*propose.Deb
 // surroundings is what all jobs have in common.
 func (r *reconciler) surroundings(ctx context.Context, name string) (job propose.Job, err error) {
 	job.Config, job.Engine, job.Memory = r.config, r.engine, &r.memory
+	job.ReadConfigMap = cluster.ConfigMaps(r.server)
 	if job.Applications, err = r.engine.List(ctx, r.listedSince(name)); err != nil {
 		return job, err
 	}

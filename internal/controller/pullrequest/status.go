@@ -79,7 +79,7 @@ func answer(status *v1alpha1.DebtStatus, a *propose.Answer, generation int64, no
 	case a.Stall != nil:
 		c.Status, c.Reason, c.Message = metav1.ConditionTrue, string(a.Stall.Reason), text.Shorten(a.Stall.Message, maxMessage)
 	case a.InGit:
-		c.Reason, c.Message = reasonInGit, "The tracked branch has the change. The debt settles once Argo CD has seen that."
+		c.Reason, c.Message = reasonInGit, "The tracked branch has the change. The debt settles once Argo CD or Flux has seen that."
 	default:
 		c.Reason, c.Message = reasonProposed, proposed(a)
 	}

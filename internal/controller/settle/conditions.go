@@ -10,6 +10,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/debt"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/text"
 )
 
@@ -41,14 +42,14 @@ func (p *planner) describeGit(l debt.Ledger) {
 	}
 	reason, text := p.whyNotPaid(l)
 	p.setCondition(v1alpha1.ConditionInGit, metav1.ConditionFalse, reason,
-		fmt.Sprintf("Application %s, commit %s: %s", p.Git.Ref, p.Git.Revision, text))
+		fmt.Sprintf("%s, commit %s: %s", gitops.Title(*p.Git.Ref), p.Git.Revision, text))
 }
 
 func (p *planner) whyNotPaid(l debt.Ledger) (reason, text string) {
 	var changed, lacking []string
 	secret := false
 	for _, owed := range l.Fields() {
-		secret = secret || owed.Redacted
+		secret = secret || owed.Redacted && !p.Git.Opaque
 		if standing := p.inGit(owed); standing == debt.Changed {
 			changed = append(changed, owed.Path)
 		} else if standing.Owed() {
@@ -56,6 +57,8 @@ func (p *planner) whyNotPaid(l debt.Ledger) (reason, text string) {
 		}
 	}
 	switch deleted := l.Operation() == v1alpha1.OperationDelete; {
+	case deleted && p.Git.Manifest != nil && p.Git.Opaque && l.Latest().Status.Hold != nil:
+		return "NotPaid", "Git still declares the object, and Flux stops at it: what comes after it is not deployed."
 	case deleted && p.Git.Manifest != nil:
 		return "NotPaid", "Git still declares the object."
 	case deleted:

@@ -1,6 +1,7 @@
 package settle
 
 import (
+	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/debt"
 	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/kube/field"
@@ -12,11 +13,14 @@ const ReplicasPath = "spec.replicas"
 
 // leftToController says why Git need not learn of a field, if it need not. A
 // field that the next sync would overwrite stays owed, whoever else sets it.
-func (p *planner) leftToController(e *debt.Entry) string {
+func (p *planner) leftToController(e *debt.Entry, owed v1alpha1.OwedField) string {
 	if path, err := field.Parse(e.Path); err == nil && kind.IsToolMetadata(path) {
 		return "Tools set this annotation."
 	}
 	silent := p.Git.absent() || p.Git.Known && field.At(p.Git.Manifest, e.Path) == nil
+	if p.Git.Opaque {
+		silent = owed.Baseline != nil && !debt.IsUnknown(owed.Baseline) && field.Load(owed.Baseline.Value) == nil
+	}
 	if silent && p.Autoscaled && e.Path == ReplicasPath {
 		return "An autoscaler sets the replicas."
 	}

@@ -114,7 +114,7 @@ func (p *planner) endOf(e *debt.Entry, owed v1alpha1.OwedField) ending {
 	if e.Undone() {
 		return ending{e.Changes, p.revertedBy(e.Latest())}
 	}
-	if why := p.leftToController(e); why != "" {
+	if why := p.leftToController(e, owed); why != "" {
 		return ending{e.Changes, debt.SettlementAt(p.Now, v1alpha1.ResolutionNotOwed, why)}
 	}
 	if !p.mayTrustWebhook() {

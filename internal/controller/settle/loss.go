@@ -41,11 +41,16 @@ func (p *planner) describeLoss(l debt.Ledger) {
 
 // loss says how the live object differs from what the changes left, and why, if it does.
 func (p *planner) loss(l debt.Ledger) string {
+	whole, _ := debt.LossOf(l.Latest(), "")
 	switch operation := l.Operation(); {
+	case operation == v1alpha1.OperationDelete && whole.Cause == v1alpha1.LossHazard && (p.Live.Exists() || p.Live.Unreadable != ""):
+		return "The deleted object is back. glassgate let Flux create it, because " + whole.Detail + "."
 	case operation == v1alpha1.OperationDelete && p.Live.Exists():
 		return "The deleted object is back. " + byWhom(apply.OwnersOf(p.Live.Meta().GetManagedFields()).Largest())
 	case operation == v1alpha1.OperationDelete:
 		return ""
+	case p.gone() && whole.Cause == v1alpha1.LossHazard:
+		return "The object is gone. glassgate let Flux delete it, because " + whole.Detail + "."
 	case p.gone() && p.deletedBy() != "":
 		return fmt.Sprintf("The object is gone. %s deleted it, and has not created it again.", p.deletedBy())
 	case p.gone() && !debt.IsStored(l.Latest()) && operation == v1alpha1.OperationCreate:

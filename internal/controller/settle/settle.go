@@ -92,6 +92,13 @@ func (p *planner) settleCreation(l debt.Ledger) bool {
 	_, overwritten := debt.LossOf(creation, "")
 	// A forced sync starts with a deletion, which the hold denies. It would never get to apply Git's version.
 	denied := creation.Status.Hold != nil
+	if p.Git.Opaque {
+		// The engine has taken the object over. Only the webhook has seen whether that changed it.
+		standing = debt.Unchanged
+		if p.mayRelease() && p.Git.Manifest != nil && !overwritten {
+			standing = debt.Paid
+		}
+	}
 	switch {
 	case standing == debt.Paid, standing == debt.Changed && p.git.JudgeObject(debt.Fold(p.Kind, upTo).Status()) == debt.Paid:
 		debt.Settle(p.byGit(v1alpha1.ResolutionWrittenBack, ""), upTo...)

@@ -152,7 +152,7 @@ func (g *guard) examine(ctx context.Context, c *change) *outcome {
 	return o
 }
 
-// response never denies a dry run: the gate's own, and Argo CD's diff, must get through.
+// response denies no dry run but Flux's, which then applies nothing of the commit. The gate's own, and Argo CD's diff, must get through.
 func (o *outcome) response(c *change, decision decision) admissionv1.AdmissionResponse {
 	response := admissionv1.AdmissionResponse{UID: c.uid, Allowed: true}
 	warn := func(format string, args ...any) {
@@ -161,7 +161,7 @@ func (o *outcome) response(c *change, decision decision) admissionv1.AdmissionRe
 	}
 	name, objections := c.live.Name, strings.Join(o.objections(), ", ")
 	switch {
-	case decision == denied && c.dryRun:
+	case decision == denied && c.dryRun && !c.byFlux:
 		warn("a real run would be denied: %s (%s).", name, objections)
 	case decision == denied:
 		response.Allowed = false
@@ -210,6 +210,10 @@ func (o *outcome) denial(c *change) string {
 		fmt.Fprintf(&message, "Also, %s\n", text.Lines(o.trouble.Error()))
 	}
 	fmt.Fprintf(&message, "In an emergency, say why, then repeat the change:\n  kubectl annotate crd/%s %s=\"INC-123 why\" --overwrite", c.live.Name, v1alpha1.AnnotationEmergency)
+	if c.byFlux {
+		// With force: true, Flux deletes an object whose dry run fails with this word.
+		return strings.ReplaceAll(message.String(), "immutable", "unchangeable")
+	}
 	return message.String()
 }
 

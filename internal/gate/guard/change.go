@@ -17,6 +17,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/compat"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/policies"
 )
 
@@ -35,6 +36,8 @@ type change struct {
 	time   time.Time
 	writer v1alpha1.Person
 	dryRun bool
+	// byFlux is set for a write under kustomize-controller's field manager, or Flux Operator's.
+	byFlux bool
 	// next is nil for a deletion.
 	live, next *definition
 }
@@ -51,6 +54,9 @@ func changeOf(request *admissionv1.AdmissionRequest) (*change, error) {
 	for key, values := range user.Extra {
 		c.writer.Extra[key] = values
 	}
+	var options struct{ FieldManager string }
+	_ = json.Unmarshal(request.Options.Raw, &options) // A deletion names none.
+	c.byFlux = options.FieldManager == gitops.KustomizeManager || options.FieldManager == gitops.OperatorManager
 	var err error
 	if c.live, err = define(request.OldObject.Raw); err == nil && request.Operation == admissionv1.Update {
 		c.next, err = define(request.Object.Raw)

@@ -25,6 +25,9 @@ func (f *Flags) Add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.config.ServerName, "argocd-server-name", "", "the name in Argo CD's certificate, if that is not the one in its address (default: $"+serverNameVariable+")")
 }
 
+// IsSet tells whether there is an address.
+func (f *Flags) IsSet() bool { return f.config.URL != "" }
+
 // Client returns the client that the flags describe.
 func (f *Flags) Client() (*Client, error) {
 	config := f.config

@@ -45,7 +45,7 @@ func (d *Doctor) checkToken(ctx context.Context) ([]Finding, error) {
 	}
 	address, name := argument(&controller, "--argocd-url"), mounted(&controller, "argocd-token")
 	if address == "" {
-		return only(found(Note, "Not connected: Git settles no debt, and no Application is checked here.").
+		return only(found(Note, "Not connected: Git settles no debt under Argo CD, and none of its Applications is checked here.").
 			fix("If you run Argo CD, set argocd.url and argocd.tokenSecret (docs/install.md)."))
 	}
 	var secret corev1.Secret

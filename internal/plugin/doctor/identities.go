@@ -18,7 +18,7 @@ import (
 // A cluster does not say who deploys to it, so these go by name.
 var (
 	// deployingAccount matches the service accounts with which Argo CD and Flux apply manifests.
-	deployingAccount = regexp.MustCompile(`application-controller$|^argocd-manager|^(kustomize|helm)-controller$`)
+	deployingAccount = regexp.MustCompile(`application-controller$|^argocd-manager|^(kustomize|helm)-controller$|^flux-operator$`)
 	// deployingUser matches a cloud identity, such as an IAM role, that is named after them.
 	deployingUser = regexp.MustCompile(`(?i)(^|[^a-z])(argo-?cd|flux(cd)?)([^a-z]|$)`)
 	// forPeople matches a name like that which is for the people who run them.

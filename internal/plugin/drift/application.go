@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/kube/manifest"
 )
@@ -30,8 +31,16 @@ func (c *Cluster) Application(ctx context.Context, head *gitops.Head) []Object {
 	return objects
 }
 
+// Unknown is an object that could not be compared.
+func Unknown(object v1alpha1.ObjectReference, why string) Object {
+	return Object{ObjectReference: object, Debt: debtNone, Unknown: []string{why}}
+}
+
 // consult adds what the engine knows of an object.
 func (o *Object) consult(application *gitops.Application) {
+	if application.Ref.Kind != "" {
+		return // Flux has no verdict of its own on an object, and masks nothing.
+	}
 	inSync := slices.ContainsFunc(application.Inventory, func(member gitops.Member) bool {
 		return member.InSync && member.Object.ID() == o.ID()
 	})

@@ -98,7 +98,7 @@ func (c context) score(s Slot, name words, evidence int) int {
 
 // isEmptyUnder tells that a value is an empty map or list right below a key with some word, as in extraArgs.main.
 func (s Slot) isEmptyUnder(word string) bool {
-	return len(s.names) > 1 && s.Old != nil && tree.IsEmpty(s.Old) && wordsOf(s.names[len(s.names)-2])[word]
+	return len(s.names) > 1 && tree.IsEmpty(s.Old) && wordsOf(s.names[len(s.names)-2])[word]
 }
 
 // covers tells whether the words include all that a value is called.

@@ -58,7 +58,7 @@ func Propose(ctx context.Context, renderer *render.Renderer, goal edit.Goal, hom
 				return
 			}
 		}
-		if goal.Creates() && goal.Source.RemoteChart == nil {
+		if goal.Creates() && goal.Source.RemoteChart == nil && goal.Source.Flux == nil {
 			yield(newTemplate(goal))
 		}
 	}, nil
@@ -80,6 +80,9 @@ func (s search) proposal(g guess.Guess, longShot bool) edit.Proposal {
 // the value files from the last, which is the most specific, and then the inline values.
 // The chart's own values.yaml is among them if there is no plain value file.
 func Homes(w render.Workspace, chart render.Source, withOwn bool) []render.Place {
+	if chart.Flux != nil {
+		return chart.Values[len(chart.Values)-1:] // Flux deploys a change to a chart's own files only with a new version.
+	}
 	var files, inline []render.Place
 	for _, place := range slices.Backward(chart.Values) {
 		switch {

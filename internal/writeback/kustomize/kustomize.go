@@ -29,23 +29,33 @@ type overlay struct {
 // the field already, which wins over a chart's values too, and then all others.
 func Propose(goal edit.Goal) (setting, others []edit.Proposal, err error) {
 	o := overlay{Goal: goal}
-	o.place.File, _ = render.Kustomization(o.Workspace, o.Source.Folder)
-	if o.k, err = o.place.Read(o.Workspace); err != nil {
-		return nil, nil, err
+	var hasFile bool
+	if o.place.File, hasFile = render.Kustomization(o.Workspace, o.Source.Folder); hasFile {
+		if o.k, err = o.place.Read(o.Workspace); err != nil {
+			return nil, nil, err
+		}
 	}
 	options := cmp.Or(o.Source.Kustomize, &render.KustomizeOptions{})
 	o.prefix, o.suffix = cmp.Or(options.NamePrefix, tree.Text(o.k["namePrefix"])), cmp.Or(options.NameSuffix, tree.Text(o.k["nameSuffix"]))
+	if o.Source.Flux != nil {
+		return o.forFlux(hasFile)
+	}
 	switch {
 	case o.Creates():
 		return o.addResource(), nil, nil
 	case o.Deletes():
 		return slices.Concat(o.removeResource(), o.removeGenerator()), o.newMergePatch(), nil
 	}
-	// images and replicas win over patches, and a patch over a manifest.
+	setting, others = o.forField()
+	return slices.Concat(o.existingOptions(), setting), slices.Concat(others, o.newOptions()), nil
+}
+
+// forField has the edits to the kustomization and its files. images and replicas win over patches, and a patch over a manifest.
+func (o overlay) forField() (setting, others []edit.Proposal) {
 	settingPatches, otherPatches := o.existingPatches()
-	setting = slices.Concat(o.existingOptions(), o.existingImages(), o.existingReplicas(), o.existingGenerator(), settingPatches, o.ownManifest())
-	others = slices.Concat(o.newImages(), otherPatches, o.newReplicas(), o.newGenerator(), o.newMergePatch(), o.newJSONPatch(), o.newOptions())
-	return setting, others, nil
+	setting = slices.Concat(o.existingImages(), o.existingReplicas(), o.existingGenerator(), settingPatches, o.ownManifest())
+	others = slices.Concat(o.newImages(), otherPatches, o.newReplicas(), o.newGenerator(), o.newMergePatch(), o.newJSONPatch())
+	return setting, others
 }
 
 // edit proposes a change to the kustomization.

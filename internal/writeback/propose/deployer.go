@@ -23,26 +23,12 @@ func (r *run) deployerOf(app *gitops.Application) func(context.Context) (writeba
 	}
 }
 
-// deployers are the Applications whose Git declares an object.
-func (r *run) deployers(object v1alpha1.ObjectReference) (found []*gitops.Application) {
-	declares := func(m gitops.Member) bool { return !m.Dropped && gitops.SameObject(m.Object, object) }
-	for i := range r.Applications {
-		if slices.ContainsFunc(r.Applications[i].Inventory, declares) {
-			found = append(found, &r.Applications[i])
-		}
-	}
-	return found
-}
-
 func (r *run) deployerRequest(ctx context.Context, object v1alpha1.ObjectReference) (writeback.Request, error) {
-	switch found := r.deployers(object); len(found) {
-	case 0:
-		return writeback.Request{}, stall(writeback.SetInApplication, "No Application that glassgate may read deploys that, so make the edit where it is declared.")
-	case 1:
-		return r.request(ctx, found[0])
-	default:
-		return writeback.Request{}, stall(writeback.Ambiguous, "The Applications %s and %s both deploy that.", found[0].Ref, found[1].Ref)
+	deployer, err := writeback.DeployerOf(r.Applications, object)
+	if err != nil {
+		return writeback.Request{}, err
 	}
+	return r.request(ctx, deployer)
 }
 
 // generatorRequest checks out what an ApplicationSet's Git generators read.

@@ -29,6 +29,8 @@ type Job struct {
 	Config Config
 	Engine Engine
 	Memory *Memory
+	// ReadConfigMap is for Flux's substituteFrom and valuesFrom.
+	ReadConfigMap func(ctx context.Context, namespace, name string) (map[string]string, error)
 	// ClusterID keeps the branches of two clusters apart.
 	ClusterID string
 	Cluster   render.Cluster

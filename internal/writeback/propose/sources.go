@@ -3,11 +3,8 @@ package propose
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/gitops"
@@ -24,7 +21,7 @@ func stall(reason writeback.Reason, format string, args ...any) *writeback.Stall
 func (r *run) request(ctx context.Context, app *gitops.Application) (writeback.Request, error) {
 	request := writeback.Request{Workspace: r.workspace, Locked: r.locked}
 	if app == nil {
-		request.Unseen = stall(writeback.NoApplication, "Argo CD has no Application %s that glassgate may read.", r.Name)
+		request.Unseen = stall(writeback.NoApplication, "There is no %s that glassgate may read.", gitops.Title(r.Name))
 		return request, nil
 	}
 	request.Owner, request.Deployer = app.Object, r.deployerOf(app)
@@ -46,6 +43,14 @@ func (r *run) request(ctx context.Context, app *gitops.Application) (writeback.R
 			request.Sources = append(request.Sources, r.source(app, s))
 		}
 	}
+	for _, source := range request.Sources {
+		if source.Flux == nil {
+			continue
+		}
+		if err := source.Flux.ReadConfigMaps(ctx, r.ReadConfigMap); err != nil {
+			return request, err
+		}
+	}
 	request.Others = r.others(app.Object)
 	return request, nil
 }
@@ -56,7 +61,7 @@ func (r *run) others(own v1alpha1.ObjectReference) (others []writeback.Other) {
 		other := &r.Applications[i]
 		for _, s := range other.Sources {
 			if source := r.source(other, s); other.Object != own && s.Renders && touches(source, r.workspace) {
-				others = append(others, writeback.Other{Name: "the Application " + other.Ref.Name, Source: source})
+				others = append(others, writeback.Other{Name: "the " + other.Object.Kind + " " + other.Ref.Name, Source: source})
 			}
 		}
 	}
@@ -74,6 +79,9 @@ func touches(s render.Source, w render.Workspace) bool {
 
 // checkOut adds a source's revision to the workspace, or tells why it cannot.
 func (r *run) checkOut(ctx context.Context, s gitops.Source) (*writeback.Stall, error) {
+	if s.Flux != nil && s.Flux.Unsupported != "" {
+		return stall(writeback.UnsupportedSource, "The %s cannot be rendered: %s. Make the change where that is built from.", s.Flux.Kind, s.Flux.Unsupported), nil
+	}
 	if s.Chart != "" {
 		return nil, nil
 	}
@@ -89,7 +97,7 @@ func (r *run) checkOut(ctx context.Context, s gitops.Source) (*writeback.Stall, 
 	repo := r.repositoryAt(a)
 	if repo == nil {
 		// A public source can have its values in a configured repository. Otherwise there is nothing to read it for.
-		isDeployed := r.Application.Generator != nil || len(r.deployers(r.Application.Object)) > 0
+		isDeployed := r.Application.Generator != nil || len(writeback.Deployers(r.Applications, r.Application.Object)) > 0
 		if !isDeployed && !slices.ContainsFunc(r.repositories, func(repo *repository) bool { return repo.forge != nil }) {
 			return unconfigured, nil
 		}
@@ -127,22 +135,12 @@ func (r *run) workspaceKey(s gitops.Source) string {
 
 // source describes one source of an Application for rendering.
 func (r *run) source(app *gitops.Application, s gitops.Source) render.Source {
-	source := render.Source{
-		ID: fmt.Sprint(app.UID, s.At), At: s.At,
-		Folder:      render.File{Repo: r.workspaceKey(s), Path: path.Clean(strings.TrimLeft(s.Path, "/"))},
-		Application: app.Ref.Name, Namespace: app.Namespace, Cluster: r.Cluster, Refs: map[string]string{},
-	}
-	if s.Chart != "" {
-		source.RemoteChart = &render.RemoteChart{Repository: s.RepoURL, Name: s.Chart, Version: s.TargetRevision}
-	}
+	source := writeback.SourceOf(app, s, r.workspaceKey(s))
+	source.Cluster = r.Cluster
 	for _, other := range app.Sources {
 		if other.Ref != "" {
 			source.Refs[other.Ref] = r.workspaceKey(other)
 		}
-	}
-	// Options that cannot be read are as unknown as a plugin's.
-	if err := json.Unmarshal(s.Options, &source.Options); err != nil || s.Plugin {
-		source.Plugin = &struct{}{}
 	}
 	source.Env = s.Env(r.commitOf(s))
 	return source

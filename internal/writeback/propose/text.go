@@ -110,7 +110,8 @@ func when(d *Debt) string {
 
 func (p proposal) body() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "These changes to the Application %s were made in the cluster in an emergency. They are live, and Git does not have them yet.\n\n", code(p.Name.String()))
+	fmt.Fprintf(&text, "These changes to the %s %s were made in the cluster in an emergency. They are live, and Git does not have them yet.\n\n",
+		cmp.Or(p.Name.Kind, "Application"), code(strings.TrimPrefix(p.Name.String(), p.Name.Kind+"/")))
 	if p.isDraft() {
 		text.WriteString("**This is a draft, because no edit was found that changes only what is owed.** Decide whether its other effects are welcome.\n")
 	} else {

@@ -187,7 +187,7 @@ func (f chartFiles) subcharts() map[string]chartFiles {
 			}
 			byFolder[parts[1]][parts[2]] = content
 		case path.Ext(name) == ".tgz":
-			byFolder[parts[1]], _ = unpack(content) // Helm reports a broken one.
+			byFolder[parts[1]], _ = unpack(content, true) // Helm reports a broken one.
 		}
 	}
 	byName := map[string]chartFiles{}

@@ -25,14 +25,19 @@ func (a *assembly) inflate(ctx context.Context, file File, k map[string]any) err
 		if err != nil {
 			return err
 		}
-		for _, o := range objects {
-			made := a.makeFile(file.Join(".."), field.Encode(o.Object).Raw, Object{File: o.File, Chart: o.Chart})
-			k["resources"] = append(tree.List(k["resources"]), path.Base(made.Path))
-		}
+		a.addObjects(file.Join(".."), k, objects)
 	}
 	delete(k, "helmCharts")
 	delete(k, "helmGlobals")
 	return nil
+}
+
+// addObjects lists what Helm has rendered among a kustomization's resources.
+func (a *assembly) addObjects(folder File, k map[string]any, objects []Object) {
+	for _, o := range objects {
+		made := a.makeFile(folder, field.Encode(o.Object).Raw, Object{File: o.File, Chart: o.Chart})
+		k["resources"] = append(tree.List(k["resources"]), path.Base(made.Path))
+	}
 }
 
 // inflatedSource describes one of a kustomization's helmCharts as a source of its own.

@@ -50,6 +50,8 @@ func (s *Source) Inputs(w Workspace) []File {
 	case s.RemoteChart != nil:
 	case s.Kind == Helm:
 		found.chart(s.Folder)
+	case s.Kind == Kustomize && s.Flux != nil:
+		found.flux(s.Folder, s.Flux)
 	case s.Kind == Kustomize:
 		found.follow(s.Folder)
 		if s.Kustomize != nil {
@@ -93,6 +95,17 @@ func (in *inputs) chart(folder File) {
 			in.chart(folder.Join(relative))
 		}
 	}
+}
+
+// flux adds what a Kustomization builds. Without a kustomization, that is all of its folder.
+func (in *inputs) flux(folder File, f *Flux) {
+	if _, found := Kustomization(in.w, folder); !found {
+		k, _ := generateKustomization(in.w, folder) // What cannot be read is no input.
+		in.named(folder, k)
+		in.add(folder)
+	}
+	in.follow(folder)
+	in.named(folder, f.Spec["components"])
 }
 
 // follow adds a file, or a folder's kustomization and all that it names.

@@ -35,26 +35,39 @@ func IsKustomization(file File) bool {
 }
 
 func (r *Renderer) kustomize(ctx context.Context, w Workspace, s Source) (Rendering, error) {
+	var k map[string]any
+	var err error
 	file, found := Kustomization(w, s.Folder)
-	if !found {
-		return Rendering{}, fmt.Errorf("%s has no kustomization.yaml", s.Folder.Path)
+	switch {
+	case found:
+		k, err = ReadMapping(w, file)
+	case s.Flux != nil:
+		file = s.Folder.Join(konfig.DefaultKustomizationFileName())
+		k, err = generateKustomization(w, s.Folder)
+	default:
+		err = fmt.Errorf("%s has no kustomization.yaml", s.Folder.Path)
 	}
-	k, err := ReadMapping(w, file)
-	if err != nil {
+	switch {
+	case err != nil:
 		return Rendering{}, err
+	case s.Flux != nil:
+		s.Flux.addTo(k)
+	case s.Kustomize != nil:
+		s.addOptions(w, k)
 	}
+	return newAssembly(r, w, s).build(ctx, file, k)
+}
+
+// build runs Kustomize on the source's kustomization, which it changes.
+func (a *assembly) build(ctx context.Context, file File, k map[string]any) (Rendering, error) {
 	wantsOrigins := slices.Contains(tree.List(k["buildMetadata"]), any("originAnnotations"))
 	if !wantsOrigins {
 		k["buildMetadata"] = append(tree.List(k["buildMetadata"]), "originAnnotations")
 	}
-	if s.Kustomize != nil {
-		s.addOptions(w, k)
-	}
-	a := newAssembly(r, w, s)
 	if err := a.add(ctx, file, k); err != nil {
 		return Rendering{}, err
 	}
-	built, err := r.build(ctx, a.request())
+	built, err := a.renderer.build(ctx, a.request())
 	if err != nil {
 		return Rendering{Omitted: a.omitted}, err
 	}

@@ -100,6 +100,9 @@ func (s Source) WithSpec(w Workspace) Workspace {
 	if s.Generator != nil {
 		spec = s.Generator
 	}
+	if s.Flux != nil {
+		spec, w = s.Flux.Spec, w.With(s.valuesFrom(), s.Flux.valuesFrom())
+	}
 	content, _ := yaml.Marshal(spec) // It came from JSON.
 	return w.With(s.Spec(), content)
 }

@@ -81,7 +81,7 @@ func (r *Renderer) pull(ctx context.Context, chart RemoteChart) (chartFiles, err
 	if err != nil {
 		return nil, err
 	}
-	return unpack(archive)
+	return unpack(archive, true)
 }
 
 func (r *Renderer) loginHint(login ChartLogin) string {
@@ -119,8 +119,19 @@ func (l ChartLogin) commands(chart RemoteChart, settings, destination string) ([
 	return nil, unsupported("the repository of the chart %s is not an HTTP or OCI address", chart.Name)
 }
 
-// unpack reads a packaged chart.
-func unpack(archive []byte) (chartFiles, error) {
+// Unpack writes the files of a zipped archive to a folder that lasts until Close. A packaged chart has its files in one folder.
+func (r *Renderer) Unpack(archive []byte, isChart bool) (folder string, err error) {
+	files, err := unpack(archive, isChart)
+	if err != nil {
+		return "", err
+	}
+	if folder, err = r.folder(); err != nil {
+		return "", err
+	}
+	return folder, files.write(folder)
+}
+
+func unpack(archive []byte, isChart bool) (chartFiles, error) {
 	plain, err := gzip.NewReader(bytes.NewReader(archive))
 	if err != nil {
 		return nil, fmt.Errorf("unpacking a chart: %w", err)
@@ -132,8 +143,12 @@ func unpack(archive []byte) (chartFiles, error) {
 			return files, nil
 		}
 		if err == nil && header.Typeflag == tar.TypeReg {
+			name := header.Name
+			if isChart {
+				_, name, _ = strings.Cut(name, "/")
+			}
 			// Helm has already applied .helmignore, and does not again to a package.
-			if _, name, _ := strings.Cut(header.Name, "/"); filepath.IsLocal(name) && name != ".helmignore" {
+			if filepath.IsLocal(name) && name != ".helmignore" {
 				files[path.Clean(name)], err = io.ReadAll(entries)
 			}
 		}

@@ -98,13 +98,26 @@ func (r *Renderer) clone(ctx context.Context, address, revision string) (string,
 	return clone.Folder, nil
 }
 
-// download returns a file from the web, without credentials.
+// download remembers each file.
 func (r *Renderer) download(ctx context.Context, address string) ([]byte, error) {
 	if content, known := r.downloads[address]; known {
 		return content, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(r.Timeout, defaultTimeout))
 	defer cancel()
+	content, err := Download(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	if r.downloads == nil {
+		r.downloads = map[string][]byte{}
+	}
+	r.downloads[address] = content
+	return content, nil
+}
+
+// Download returns a file from the web, without credentials.
+func Download(ctx context.Context, address string) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, withoutAddress(err)
@@ -121,10 +134,6 @@ func (r *Renderer) download(ctx context.Context, address string) ([]byte, error)
 	if err != nil {
 		return nil, fmt.Errorf("reading at most %d MiB: %w", maxFileSize>>20, err)
 	}
-	if r.downloads == nil {
-		r.downloads = map[string][]byte{}
-	}
-	r.downloads[address] = content
 	return content, nil
 }
 

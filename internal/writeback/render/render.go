@@ -1,4 +1,4 @@
-// Package render turns a source into objects the way Argo CD does: a folder of
+// Package render turns a source into objects the way Argo CD or Flux does: a folder of
 // plain manifests, a kustomization or a Helm chart.
 //
 // A repository is not trusted. Rendering runs no plugin, decrypts nothing, follows
@@ -50,6 +50,10 @@ type Object struct {
 	Generated bool
 	// Chart is set if Helm renders it, for the source itself or within a kustomization.
 	Chart *Source
+	// Unsubstituted is the object before Flux fills in its variables. It is nil if Flux does not.
+	Unsubstituted map[string]any
+	// HasUnknownVariables is set if some are left, because a Secret may have them.
+	HasUnknownVariables bool
 }
 
 // Rendering is what a source renders.
@@ -85,6 +89,12 @@ func (r *Renderer) Render(ctx context.Context, w Workspace, s Source) (result Re
 		result, err = r.kustomize(ctx, w, s)
 	default:
 		result.Objects, err = plain(ctx, w, s)
+	}
+	if s.Flux != nil && err == nil {
+		result.Objects, err = r.postRender(ctx, s, result.Objects)
+	}
+	if s.Flux != nil && err == nil {
+		result.Objects, err = s.finish(result.Objects)
 	}
 	result.Omitted = slices.Concat(s.omitted, result.Omitted)
 	if submodule := s.submodule(w, err); submodule != "" {

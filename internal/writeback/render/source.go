@@ -30,6 +30,8 @@ type Source struct {
 	Folder      File
 	RemoteChart *RemoteChart
 	Options
+	// Flux is set for a source of Flux's, which has no other options.
+	Flux *Flux
 	// Generator is the spec of an ApplicationSet, which has neither a folder nor options.
 	Generator map[string]any
 	// Application is the name of the Argo CD Application, if there is one.
@@ -67,6 +69,10 @@ func (s Source) Resolve(w Workspace) (Source, error) {
 		return s, nil
 	}
 	s.Values, s.overrides, s.omitted = nil, nil, nil
+	if s.Flux != nil {
+		err := s.resolveFlux(w)
+		return s, err
+	}
 	err := s.readSpec(w)
 	if err == nil && s.RemoteChart == nil {
 		err = s.resolveFolder(w)

@@ -151,6 +151,10 @@ spec:
                 description: Application is the Argo CD Application that deploys the
                   object.
                 properties:
+                  kind:
+                    description: Kind is Kustomization or HelmRelease. It is empty
+                      for Argo CD.
+                    type: string
                   name:
                     description: Name is the Application's name.
                     type: string

@@ -7,7 +7,8 @@
     "system:serviceaccount:*:*argocd-application-controller"
     "system:serviceaccount:*:argocd-manager"
     "system:serviceaccount:*:kustomize-controller"
-    "system:serviceaccount:*:helm-controller") }}
+    "system:serviceaccount:*:helm-controller"
+    "system:serviceaccount:*:flux-operator") }}
 {{- $all := dict }}
 {{- range $name, $users := $builtIn }}
 {{- $added := index $.Values.identities $name }}
@@ -19,6 +20,9 @@
 {{/* The webhook's settings file. */}}
 {{- define "glassgate.settings" -}}
 {{- pick .Values "exemptions" "failClosed" "responderGroups" "sensitiveFields" | merge (dict "identities" (include "glassgate.identities" . | fromJson)) | toYaml }}
+{{- if (.Values.flux).overdueStops }}
+overdueStopsFlux: true
+{{- end }}
 {{- end }}
 
 {{/* A list of patterns as a regular expression in a CEL string. */}}
@@ -80,14 +84,27 @@ objectSelector:
     - {{ toJson $mode }}
 {{- end }}
 
+{{/* CEL: the request names one of Flux's field managers. */}}
+{{- define "glassgate.namesFlux" -}}
+request.?options.?fieldManager.orValue('') in ['kustomize-controller', 'helm-controller', 'flux-operator']
+{{- end }}
+
+{{/* CEL: Flux may be writing as a tenant's service account. A deletion and Helm's record of a release name no field manager. */}}
+{{- define "glassgate.mayBeTenant" -}}
+(request.userInfo.?username.orValue('').startsWith('system:serviceaccount:') && !request.userInfo.username.startsWith('system:serviceaccount:kube-system:')
+{{- "" }} && ({{ include "glassgate.namesFlux" . }}
+{{- "" }} || request.operation == 'DELETE' && oldObject != null && ['kustomize.toolkit.fluxcd.io/name', 'helm.toolkit.fluxcd.io/name', 'resourceset.fluxcd.controlplane.io/name'].exists(key, key in oldObject.metadata.?labels.orValue({}))
+{{- "" }} || request.resource.resource == 'secrets' && object != null && object.?type.orValue('') == 'helm.sh/release.v1'))
+{{- end }}
+
 {{/* The matchConditions of the hold. A GitOps controller's own Events and leader election never wait for it. */}}
 {{- define "glassgate.gitOpsWrites" -}}
 matchConditions:
   - name: gitops
-    expression: {{ include "glassgate.is" (list . "gitOps") | quote }}
+    expression: {{ printf "%s || %s" (include "glassgate.is" (list . "gitOps")) (include "glassgate.mayBeTenant" .) | quote }}
   - name: declarable
     expression: >-
-      !request.?dryRun.orValue(false)
+      (!request.?dryRun.orValue(false) || {{ include "glassgate.namesFlux" . }})
       && !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
       && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases'])
 {{- end }}

@@ -31,6 +31,12 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [get]
+  - apiGroups: [kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io]
+    resources: [kustomizations, helmreleases]
+    verbs: [get, list{{ if (.Values.flux).reconcile }}, patch{{ end }}]
+  - apiGroups: [source.toolkit.fluxcd.io]
+    resources: [gitrepositories, helmrepositories, ocirepositories]
+    verbs: [list]
 ---
 # What it reads to confirm a change: what `view` covers, which is no Secret.
 # A ClusterRole with the second label adds other kinds.

@@ -1,6 +1,7 @@
 {{- with .Values.writeBack.repositories }}
-{{- if not $.Values.argocd.url }}
-{{- fail "writeBack.repositories needs argocd.url: Argo CD tells which source an object comes from" }}
+{{- $hasFlux := or ($.Values.flux).enabled ($.Capabilities.APIVersions.Has "kustomize.toolkit.fluxcd.io/v1") }}
+{{- if not (or $.Values.argocd.url $hasFlux) }}
+{{- fail "writeBack.repositories needs argocd.url or flux.enabled: the engine tells which source an object comes from" }}
 {{- end }}
 apiVersion: v1
 kind: ConfigMap

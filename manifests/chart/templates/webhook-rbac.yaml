@@ -33,6 +33,15 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     verbs: [get]
+  # To learn which account Flux writes as, and what it would do about a denial.
+  - apiGroups: [kustomize.toolkit.fluxcd.io, helm.toolkit.fluxcd.io]
+    resources: [kustomizations, helmreleases]
+    verbs: [get]
+  {{- if (.Values.flux).overdueStops }}
+  - apiGroups: [glassgate.dev]
+    resources: [debts]
+    verbs: [list]
+  {{- end }}
   # To keep the secret that callers are checked by. The policy glassgate-configurations lets it change nothing else.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/text"
 )
 
@@ -64,6 +65,9 @@ func (w *Write) managedBy() string {
 	}
 	if application := w.application(); application != nil {
 		return fmt.Sprintf("%s is managed by Git (Argo CD application %s): change it there.", w.Object, application)
+	}
+	if owner := gitops.LabelledBy(w.Current().GetLabels()); owner != nil {
+		return fmt.Sprintf("%s is managed by Git (Flux %s): change it there.", w.Object, gitops.Title(*owner))
 	}
 	return fmt.Sprintf("%s is managed by Git: change it there.", w.Object)
 }

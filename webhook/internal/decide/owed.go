@@ -12,11 +12,9 @@ import (
 var (
 	helmName = regexp.MustCompile(`^sh\.helm\.release\.v1\..+\.v\d+$`)
 
-	// Argo CD adds these as it applies, so Git never has them. kubectl apply and replace drop them.
-	addedByArgoCD = []string{
-		annotationPath(gitops.TrackingAnnotation), annotationPath("argocd.argoproj.io/installation-id"),
-		field.Keys("metadata", "labels", gitops.OwnTrackingLabel).String(),
-	}
+	// An engine adds these as it applies, so Git never has them. kubectl apply and replace drop them.
+	addedByEngines = append(labelPaths(slices.Concat(gitops.FluxLabels, []string{gitops.OwnTrackingLabel})),
+		annotationPath(gitops.TrackingAnnotation), annotationPath("argocd.argoproj.io/installation-id"))
 	trackingLabel = field.Keys("metadata", "labels", gitops.TrackingLabel).String()
 )
 
@@ -31,14 +29,14 @@ func (w *Write) notOwed(fields []v1alpha1.FieldChange) string {
 	case w.is("", "Pod"), w.is("batch", "Job"):
 		return "it is a " + w.Object.Kind
 	case w.Operation == v1alpha1.OperationUpdate && onlyTracking(fields):
-		return "Argo CD sets these marks"
+		return "the GitOps engine sets these marks"
 	}
 	return ""
 }
 
 // isTracking counts only the loss of the label, since charts set that one too.
 func isTracking(field v1alpha1.FieldChange) bool {
-	return slices.Contains(addedByArgoCD, field.Path) || field.Path == trackingLabel && field.Operation == v1alpha1.OperationDelete
+	return slices.Contains(addedByEngines, field.Path) || field.Path == trackingLabel && field.Operation == v1alpha1.OperationDelete
 }
 
 func onlyTracking(fields []v1alpha1.FieldChange) bool {
@@ -47,4 +45,11 @@ func onlyTracking(fields []v1alpha1.FieldChange) bool {
 
 func annotationPath(key string) string {
 	return field.Keys("metadata", "annotations", key).String()
+}
+
+func labelPaths(keys []string) (paths []string) {
+	for _, key := range keys {
+		paths = append(paths, field.Keys("metadata", "labels", key).String())
+	}
+	return paths
 }

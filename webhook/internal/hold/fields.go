@@ -9,6 +9,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/debt"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/kube/apply"
 	"github.com/glassgate/glassgate/internal/kube/field"
 )
@@ -116,8 +117,11 @@ func (d *decider) decideLive(e *debt.Entry, owed v1alpha1.OwedField, v versions)
 		d.noteCaughtUp(e, owed, *v.syncing)
 	}
 	if field.Equal(field.In(d.Live, path), field.In(d.Incoming, path)) {
+		if d.showsGit() && d.applies(path) {
+			d.noteCaughtUp(e, owed, v.live)
+		}
 		silent := d.isSilentOn(path)
-		if silent && debt.IsUnknown(owed.Baseline) {
+		if silent && debt.IsUnknown(owed.Baseline) && (d.Manager != gitops.KustomizeManager || d.showsGit()) {
 			d.NeedsHistory = true
 			d.noteBaseline(e, v1alpha1.Baseline{Path: owed.Baseline.Path, Source: v1alpha1.BaselineFirstSync})
 		}
@@ -133,6 +137,9 @@ func (d *decider) decideLive(e *debt.Entry, owed v1alpha1.OwedField, v versions)
 		d.lose(e.Latest(), v1alpha1.Loss{Path: e.Path, Cause: v1alpha1.LossGitChanged})
 		return f, false
 	case standing == debt.Paid, standing == debt.Indifferent && e.Operation == v1alpha1.OperationUpdate:
+		if standing == debt.Paid && d.showsGit() {
+			d.noteCaughtUp(e, owed, v.live)
+		}
 		return f, false // They differ only in what the cluster allocates.
 	case standing == debt.PartlyPaid:
 		d.noteCaughtUp(e, owed, v.incoming)
@@ -160,16 +167,17 @@ func (d *decider) isClientSide() bool {
 
 func (d *decider) isWriter(owner apply.Owner) bool { return owner.Manager == d.Manager }
 
+func (d *decider) isApplier(owner apply.Owner) bool {
+	return d.isWriter(owner) && owner.Operation == metav1.ManagedFieldsOperationApply
+}
+
 // isSilentOn tells that the write is an apply of a manifest that lacks a field which the object has.
 func (d *decider) isSilentOn(path field.Path) bool {
-	isApplier := func(owner apply.Owner) bool {
-		return d.isWriter(owner) && owner.Operation == metav1.ManagedFieldsOperationApply
-	}
 	switch {
 	case field.In(d.Incoming, path) == nil:
 		return false
-	case slices.ContainsFunc(d.IncomingOwners, isApplier):
-		return !slices.ContainsFunc(d.IncomingOwners.Of(d.Incoming, path), isApplier)
+	case slices.ContainsFunc(d.IncomingOwners, d.isApplier):
+		return !slices.ContainsFunc(d.IncomingOwners.Of(d.Incoming, path), d.isApplier)
 	}
 	return d.isClientSide() && !declares(apply.LastApplied(d.Incoming), path)
 }

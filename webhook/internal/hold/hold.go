@@ -29,6 +29,14 @@ type Write struct {
 	// server has found the object valid. Before that, Git's old value can look
 	// like a new one, and a write that Git would win may yet be refused.
 	Final bool
+	// DryRun is set if nothing will be stored.
+	DryRun bool
+	// IsRepeat is set if the hold has changed this write already, so that it no longer shows Git.
+	IsRepeat bool
+	// ByOwner is set if the writer is the very account that deploys the object.
+	ByOwner bool
+	// Hazard says what the engine may destroy if the write is denied.
+	Hazard string
 	// HasHistory is set if the records include the settled ones.
 	HasHistory bool
 }
@@ -70,6 +78,15 @@ type decider struct {
 
 // Decide takes a write and the records of its object.
 func Decide(ctx context.Context, w Write, records []debt.Change) Decision {
+	d := newDecider(w, records)
+	if len(d.open) > 0 {
+		d.decide(ctx)
+	}
+	d.NeedsHistory = d.NeedsHistory && !w.HasHistory
+	return d.Decision
+}
+
+func newDecider(w Write, records []debt.Change) *decider {
 	d := &decider{Write: w, Decision: Decision{Changes: debt.Open(records)}}
 	for _, change := range d.Changes {
 		if change.Status.Settlement == nil && debt.WhyNotOwed(change) == "" {
@@ -79,11 +96,7 @@ func Decide(ctx context.Context, w Write, records []debt.Change) Decision {
 	}
 	slices.Sort(d.secrets)
 	d.secrets = slices.Compact(d.secrets)
-	if len(d.open) > 0 {
-		d.decide(ctx)
-	}
-	d.NeedsHistory = d.NeedsHistory && !w.HasHistory
-	return d.Decision
+	return d
 }
 
 func (d *decider) decide(ctx context.Context) {
@@ -114,7 +127,7 @@ func (d *decider) decide(ctx context.Context) {
 		d.noteArrival(renamed)
 	}
 	wasDeleted := slices.ContainsFunc(d.open, func(change *debt.Change) bool { return change.Status.Seen.DeletedBy != "" })
-	d.NeedsFinal = !deleting && (len(d.Lost) > 0 || renamed || wasDeleted)
+	d.NeedsFinal = !deleting && !d.DryRun && (len(d.Lost) > 0 || renamed || wasDeleted)
 }
 
 // fold leaves out what came before a deletion that something else has undone.
@@ -129,7 +142,7 @@ func (d *decider) fold(changes []*debt.Change) {
 func (d *decider) decideRecreation(ctx context.Context) {
 	deletion := debt.Deletion(d.ledger.Changes)
 	if d.written(d.Incoming).JudgeObject(d.ledger.Status()) != debt.Changed {
-		d.Denied = deletion
+		d.deny(deletion)
 		return
 	}
 	// It was deleted to make way for Git's new version, which gets any fixes from before that.
@@ -137,6 +150,21 @@ func (d *decider) decideRecreation(ctx context.Context) {
 	d.fold(d.ledger.Changes[:slices.Index(d.ledger.Changes, deletion)])
 	if d.ledger.Operation() == v1alpha1.OperationUpdate {
 		d.decideFields(ctx, true)
+	}
+}
+
+// deny keeps a creation or a deletion, unless that could do more harm than losing it.
+func (d *decider) deny(change *debt.Change) {
+	switch loss := (v1alpha1.Loss{Cause: v1alpha1.LossHazard, Detail: d.Hazard}); {
+	case d.DryRun:
+	case d.Hazard == "":
+		d.Denied = change
+	case d.Incoming == nil:
+		// A deletion never comes a second time, as final.
+		d.Lost = append(d.Lost, Lost{Loss: loss, Change: change})
+		noteLoss(change, loss)
+	default:
+		d.lose(change, loss)
 	}
 }
 
@@ -148,7 +176,7 @@ func (d *decider) decideCreated(ctx context.Context, deleting bool) {
 	_, adopted := debt.LossOf(creation, "")
 	if deleting {
 		if !adopted {
-			d.Denied = creation
+			d.deny(creation)
 		}
 		return
 	}

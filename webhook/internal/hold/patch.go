@@ -13,8 +13,9 @@ var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
 // Patch is the JSON Patch from one object to another. It names only what
 // differs, so it also fits the whole object of which these are part, and it keeps
 // large integers exact, which libraries that decode to floats do not.
-func Patch(from, to map[string]any) []byte {
-	return field.Encode(operations("", from, to)).Raw
+func Patch(from, to map[string]any, more ...map[string]any) []byte {
+	more = slices.DeleteFunc(more, func(operation map[string]any) bool { return operation == nil })
+	return field.Encode(append(operations("", from, to), more...)).Raw
 }
 
 func operations(pointer string, from, to map[string]any) (patch []map[string]any) {

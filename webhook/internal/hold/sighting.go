@@ -2,13 +2,17 @@ package hold
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/debt"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/text"
 )
@@ -77,15 +81,21 @@ func (d *decider) noteLive(e *debt.Entry) {
 
 // noteBaseline goes by the write as the engine sent it. The final one has the hold's own work in it.
 func (d *decider) noteBaseline(e *debt.Entry, baseline v1alpha1.Baseline) {
-	if seen := &e.Latest().Status.Seen; !d.Final {
+	if seen := &e.Latest().Status.Seen; !d.Final && !d.IsRepeat {
 		seen.Baselines = debt.Note(seen.Baselines, baseline)
 	}
 }
 
 func (d *decider) noteCaughtUp(e *debt.Entry, owed v1alpha1.OwedField, git debt.Manifest) {
 	d.NeedsHistory = d.NeedsHistory || debt.IsGuess(owed.Baseline)
-	if !git.HasBaseline(owed) {
-		d.noteBaseline(e, git.Baseline(e.Path, v1alpha1.BaselineCaughtUp))
+	// A field manager's name alone never settles a debt.
+	if git.HasBaseline(owed) || gitops.IsFluxManager(d.Manager) && !d.ByOwner {
+		return
+	}
+	seen := &e.Latest().Status.Seen
+	before := slices.Clone(seen.Baselines)
+	if d.noteBaseline(e, git.Baseline(e.Path, v1alpha1.BaselineCaughtUp)); !equality.Semantic.DeepEqual(before, seen.Baselines) {
+		seen.CaughtUp = new(metav1.NewMicroTime(d.Time.Truncate(time.Microsecond)))
 	}
 }
 

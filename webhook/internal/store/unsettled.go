@@ -40,6 +40,13 @@ func (u *Unsettled) Seen(object v1alpha1.ObjectReference) bool {
 	return len(u.about(object)) > 0 || len(u.queue.changesWith(labelsAbout(object))) > 0
 }
 
+// Any tells, with no call to the API server, whether some object has an open change.
+func (u *Unsettled) Any() bool {
+	u.mu.RLock()
+	defer u.mu.RUnlock()
+	return len(u.open.objects) > 0
+}
+
 func (u *Unsettled) about(object v1alpha1.ObjectReference) []string {
 	u.mu.RLock()
 	defer u.mu.RUnlock()

@@ -1,0 +1,75 @@
+package webhook
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/gitops"
+	"github.com/glassgate/glassgate/internal/text"
+	"github.com/glassgate/glassgate/webhook/internal/decide"
+	"github.com/glassgate/glassgate/webhook/internal/review"
+)
+
+// looksLikeFlux is for the requests of Flux's that name no field manager: a deletion, and Helm's record of a release.
+func looksLikeFlux(request *review.Request) bool {
+	if request.Operation != admissionv1.Delete {
+		return isReleaseRecord(request.Object)
+	}
+	labels := (&unstructured.Unstructured{Object: request.OldObject}).GetLabels()
+	return slices.ContainsFunc(gitops.FluxLabels, func(key string) bool { return labels[key] != "" })
+}
+
+// fluxOwnerOf goes by the live object's labels first, since the writer chooses the others.
+func fluxOwnerOf(write *decide.Write) *v1alpha1.ApplicationReference {
+	return cmp.Or(gitops.LabelledBy(write.Current().GetLabels()), gitops.LabelledBy((&unstructured.Unstructured{Object: write.After}).GetLabels()))
+}
+
+func (w *webhook) readOwner(ctx context.Context, ref v1alpha1.ApplicationReference) (gitops.FluxOwner, error) {
+	object, err := w.objects.Resource(gitops.FluxResources[ref.Kind]).Namespace(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+	return gitops.FluxOwner{Unstructured: object}, err
+}
+
+// judgeWriter tells whether a write is by the account that deploys the object, and what a denial could cost.
+func (w *webhook) judgeWriter(ctx context.Context, request *review.Request, write *decide.Write) (byOwner bool, hazard string) {
+	byOwner = w.settings.Identities.GitOps.Match(request.User)
+	ref, mayBeDenied := fluxOwnerOf(write), write.Operation != v1alpha1.OperationUpdate && !request.DryRun
+	if ref == nil || byOwner && !mayBeDenied {
+		return byOwner, ""
+	}
+	owner, err := w.readOwner(ctx, *ref)
+	switch {
+	case apierrors.IsNotFound(err):
+		return byOwner, ""
+	case err != nil:
+		return byOwner, fmt.Sprintf("the %s could not be read, and may delete something when a write is denied", gitops.Title(*ref))
+	case owner.Hazard() != "":
+		hazard = fmt.Sprintf("of the %s: %s", gitops.Title(*ref), owner.Hazard())
+	}
+	return byOwner || request.User.Name == owner.Tenant(), hazard
+}
+
+// warnOfFlux tells a person who deletes one of Flux's objects what will come of that.
+func (c *call) warnOfFlux(ctx context.Context) {
+	ref := fluxOwnerOf(c.write)
+	if ref == nil || c.write.Operation != v1alpha1.OperationDelete || c.change == nil || c.change.Spec.NotOwed != "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, describeTimeout)
+	defer cancel()
+	switch owner, err := c.readOwner(ctx, *ref); {
+	case err != nil:
+	case owner.Hazard() != "":
+		c.warning = fmt.Sprintf("THIS DELETION IS NOT HELD. The %s will create it again, and is not stopped, because %s. To keep it away, suspend that or change Git.", gitops.Title(*ref), owner.Hazard())
+	default:
+		c.warning = fmt.Sprintf("The %s will fail at this object, and deploy nothing after it, until Git drops the object or you discard the debt.", gitops.Title(*ref))
+	}
+	c.warning = text.Line(c.warning)
+}
