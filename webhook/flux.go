@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -39,21 +40,22 @@ func (w *webhook) readOwner(ctx context.Context, ref v1alpha1.ApplicationReferen
 
 // judgeWriter tells whether a write is by the account that deploys the object, and what a denial could cost.
 func (w *webhook) judgeWriter(ctx context.Context, request *review.Request, write *decide.Write) (byOwner bool, hazard string) {
-	byOwner = w.settings.Identities.GitOps.Match(request.User)
-	ref, mayBeDenied := fluxOwnerOf(write), write.Operation != v1alpha1.OperationUpdate && !request.DryRun
-	if ref == nil || byOwner && !mayBeDenied {
-		return byOwner, ""
+	// Argo CD's accounts are GitOps identities too, and never deploy for Flux.
+	byController := w.settings.Identities.GitOps.Match(request.User) && !strings.Contains(request.User.Name, "argocd")
+	ref := fluxOwnerOf(write)
+	if ref == nil {
+		return byController, ""
 	}
 	owner, err := w.readOwner(ctx, *ref)
 	switch {
 	case apierrors.IsNotFound(err):
-		return byOwner, ""
+		return byController, ""
 	case err != nil:
-		return byOwner, fmt.Sprintf("the %s could not be read, and may delete something when a write is denied", gitops.Title(*ref))
+		return byController, fmt.Sprintf("the %s could not be read, and may delete something when a write is denied", gitops.Title(*ref))
 	case owner.Hazard() != "":
 		hazard = fmt.Sprintf("of the %s: %s", gitops.Title(*ref), owner.Hazard())
 	}
-	return byOwner || request.User.Name == owner.Tenant(), hazard
+	return byController && !owner.Has("spec", "serviceAccountName") || request.User.Name == owner.Tenant(), hazard
 }
 
 // warnOfFlux tells a person who deletes one of Flux's objects what will come of that.

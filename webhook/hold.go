@@ -28,7 +28,7 @@ import (
 func (w *webhook) holdApplies(request *review.Request) bool {
 	identities, byFlux := w.settings.Identities, gitops.IsFluxManager(request.FieldManager)
 	switch {
-	case request.Subresource != "", request.DryRun && !byFlux:
+	case request.Subresource != "", request.DryRun && !byFlux, isGateTrial(request):
 		return false
 	case identities.GitOps.Match(request.User):
 		return true
@@ -109,6 +109,10 @@ const (
 	// heldMark tells a second call that the write has the hold's own work in it.
 	heldMark = "glassgate.dev/held"
 )
+
+func isMarked(object map[string]any) bool {
+	return slices.Contains([]string{finalMark, heldMark}, (&unstructured.Unstructured{Object: object}).GetSelfLink())
+}
 
 func marked(object map[string]any, mark string) map[string]any {
 	marked := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(object)}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/debt"
 	"github.com/glassgate/glassgate/internal/gitops"
@@ -31,7 +29,7 @@ func (w *webhook) decideHold(ctx context.Context, request *review.Request, write
 		Live: write.Before, LiveOwners: request.OldManaged.Owners(),
 		Incoming: write.After, IncomingOwners: request.Managed.Owners(),
 	}
-	held.DryRun, held.IsRepeat = request.DryRun, (&unstructured.Unstructured{Object: write.After}).GetSelfLink() != ""
+	held.DryRun, held.IsRepeat = request.DryRun, isMarked(write.After)
 	held.ByOwner, held.Hazard = w.judgeWriter(lookup, request, write)
 	// flux diff sends the same dry run, from any branch.
 	if request.DryRun && !held.ByOwner {

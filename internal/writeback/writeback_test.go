@@ -123,6 +123,13 @@ func run(t *testing.T, repository, options string, examples map[string]example) 
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			result, _ := e.plan(t, root, options)
+			e.check(t, result)
+		})
+	}
+}
+
+func (e example) check(t *testing.T, result *Result) {
+	t.Helper()
 			if stall := result.Outcomes[0].Stall; stall != nil {
 				reason, part, _ := strings.Cut(e.want, ": ")
 				if string(stall.Reason) != reason || !strings.Contains(stall.Message, part) || len(result.Edits) > 0 {
@@ -145,8 +152,6 @@ func run(t *testing.T, repository, options string, examples map[string]example) 
 			if strings.Join(got, "\n") != strings.TrimSpace(e.want) {
 				t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.TrimSpace(e.want))
 			}
-		})
-	}
 }
 
 const web = "spec.template.spec.containers[name=web]"

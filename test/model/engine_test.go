@@ -39,6 +39,9 @@ func (s *sequence) manifest() *unstructured.Unstructured {
 }
 
 func (s *sequence) engineClient() client.Client {
+	if s.method == reconcile {
+		return client.WithFieldOwner(s.flux.Client, s.manager())
+	}
 	return client.WithFieldOwner(s.engine.Client, s.manager())
 }
 

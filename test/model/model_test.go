@@ -37,7 +37,7 @@ type cluster struct {
 	*harness.Env
 
 	namespace                  string
-	oncall, engine, autoscaler *harness.Identity
+	oncall, engine, flux, autoscaler *harness.Identity
 	// away is set while the controller is not running.
 	away bool
 	// turns bounds the steps that run at once. An overloaded webhook would time out, and hold nothing.
@@ -53,6 +53,7 @@ func newCluster(t *testing.T) *cluster {
 		namespace:  env.Namespace(t, v1alpha1.ModeEnforce),
 		oncall:     env.User(t, "oncall", "cluster-admin"),
 		engine:     env.ServiceAccount(t, "argocd", "argocd-application-controller", "cluster-admin"),
+		flux: env.ServiceAccount(t, "flux-system", "kustomize-controller", "cluster-admin"),
 		autoscaler: env.ServiceAccount(t, "kube-system", "autoscaler", "cluster-admin"),
 		turns:      make(chan struct{}, 4),
 	}

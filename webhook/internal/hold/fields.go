@@ -118,7 +118,7 @@ func (d *decider) decideLive(e *debt.Entry, owed v1alpha1.OwedField, v versions)
 	}
 	if field.Equal(field.In(d.Live, path), field.In(d.Incoming, path)) {
 		if d.showsGit() && d.applies(path) {
-			d.noteCaughtUp(e, owed, v.live)
+			d.noteInGit(e, v.live)
 		}
 		silent := d.isSilentOn(path)
 		if silent && debt.IsUnknown(owed.Baseline) && (d.Manager != gitops.KustomizeManager || d.showsGit()) {
@@ -138,7 +138,7 @@ func (d *decider) decideLive(e *debt.Entry, owed v1alpha1.OwedField, v versions)
 		return f, false
 	case standing == debt.Paid, standing == debt.Indifferent && e.Operation == v1alpha1.OperationUpdate:
 		if standing == debt.Paid && d.showsGit() {
-			d.noteCaughtUp(e, owed, v.live)
+			d.noteInGit(e, v.live)
 		}
 		return f, false // They differ only in what the cluster allocates.
 	case standing == debt.PartlyPaid:

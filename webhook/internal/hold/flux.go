@@ -83,9 +83,8 @@ func NoteDeclared(w Write, records []debt.Change) []*debt.Change {
 	d.fold(d.Changes)
 	git := d.declared(w.Incoming)
 	for _, e := range d.ledger.Differing() {
-		owed := d.ledger.Owed(e)
-		if standing := git.Judge(owed); standing == debt.Paid || standing == debt.PartlyPaid {
-			d.noteCaughtUp(e, owed, git)
+		if standing := git.Judge(d.ledger.Owed(e)); standing == debt.Paid || standing == debt.PartlyPaid {
+			d.noteInGit(e, git)
 		}
 	}
 	return d.Changes

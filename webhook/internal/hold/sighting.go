@@ -88,8 +88,14 @@ func (d *decider) noteBaseline(e *debt.Entry, baseline v1alpha1.Baseline) {
 
 func (d *decider) noteCaughtUp(e *debt.Entry, owed v1alpha1.OwedField, git debt.Manifest) {
 	d.NeedsHistory = d.NeedsHistory || debt.IsGuess(owed.Baseline)
-	// A field manager's name alone never settles a debt.
-	if git.HasBaseline(owed) || gitops.IsFluxManager(d.Manager) && !d.ByOwner {
+	if !git.HasBaseline(owed) {
+		d.noteInGit(e, git)
+	}
+}
+
+// noteInGit notes that Git has one of a field's values. Flux's field manager alone never shows that.
+func (d *decider) noteInGit(e *debt.Entry, git debt.Manifest) {
+	if gitops.IsFluxManager(d.Manager) && !d.ByOwner {
 		return
 	}
 	seen := &e.Latest().Status.Seen
