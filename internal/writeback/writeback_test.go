@@ -130,28 +130,28 @@ func run(t *testing.T, repository, options string, examples map[string]example) 
 
 func (e example) check(t *testing.T, result *Result) {
 	t.Helper()
-			if stall := result.Outcomes[0].Stall; stall != nil {
-				reason, part, _ := strings.Cut(e.want, ": ")
-				if string(stall.Reason) != reason || !strings.Contains(stall.Message, part) || len(result.Edits) > 0 {
-					t.Errorf("got %s: %s\n%swant %s", stall.Reason, stall.Message, result.Diff(), e.want)
-				}
-				return
-			}
-			outcome := result.Outcomes[0]
-			if told := strings.Join(slices.Concat(outcome.Notes, outcome.Effects), "\n"); !strings.Contains(told, e.told) || e.told == "" && len(outcome.Effects) > 0 {
-				t.Errorf("was told %q, want %q", told, e.told)
-			}
-			var got []string
-			for line := range strings.SplitSeq(result.Diff(), "\n") {
-				if file, found := strings.CutPrefix(line, "+++ "); found {
-					got = append(got, strings.TrimPrefix(file, "b/"))
-				} else if !strings.HasPrefix(line, "--- ") && strings.IndexAny(line, "+-") == 0 {
-					got = append(got, line)
-				}
-			}
-			if strings.Join(got, "\n") != strings.TrimSpace(e.want) {
-				t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.TrimSpace(e.want))
-			}
+	if stall := result.Outcomes[0].Stall; stall != nil {
+		reason, part, _ := strings.Cut(e.want, ": ")
+		if string(stall.Reason) != reason || !strings.Contains(stall.Message, part) || len(result.Edits) > 0 {
+			t.Errorf("got %s: %s\n%swant %s", stall.Reason, stall.Message, result.Diff(), e.want)
+		}
+		return
+	}
+	outcome := result.Outcomes[0]
+	if told := strings.Join(slices.Concat(outcome.Notes, outcome.Effects), "\n"); !strings.Contains(told, e.told) || e.told == "" && len(outcome.Effects) > 0 {
+		t.Errorf("was told %q, want %q", told, e.told)
+	}
+	var got []string
+	for line := range strings.SplitSeq(result.Diff(), "\n") {
+		if file, found := strings.CutPrefix(line, "+++ "); found {
+			got = append(got, strings.TrimPrefix(file, "b/"))
+		} else if !strings.HasPrefix(line, "--- ") && strings.IndexAny(line, "+-") == 0 {
+			got = append(got, line)
+		}
+	}
+	if strings.Join(got, "\n") != strings.TrimSpace(e.want) {
+		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.TrimSpace(e.want))
+	}
 }
 
 const web = "spec.template.spec.containers[name=web]"

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/gitops"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/test/harness"
 )
 

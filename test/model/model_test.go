@@ -36,7 +36,7 @@ var stretches = []struct {
 type cluster struct {
 	*harness.Env
 
-	namespace                  string
+	namespace                        string
 	oncall, engine, flux, autoscaler *harness.Identity
 	// away is set while the controller is not running.
 	away bool
@@ -53,7 +53,7 @@ func newCluster(t *testing.T) *cluster {
 		namespace:  env.Namespace(t, v1alpha1.ModeEnforce),
 		oncall:     env.User(t, "oncall", "cluster-admin"),
 		engine:     env.ServiceAccount(t, "argocd", "argocd-application-controller", "cluster-admin"),
-		flux: env.ServiceAccount(t, "flux-system", "kustomize-controller", "cluster-admin"),
+		flux:       env.ServiceAccount(t, "flux-system", "kustomize-controller", "cluster-admin"),
 		autoscaler: env.ServiceAccount(t, "kube-system", "autoscaler", "cluster-admin"),
 		turns:      make(chan struct{}, 4),
 	}

@@ -33,7 +33,7 @@ func TestInventory(t *testing.T) {
 
 func TestRevision(t *testing.T) {
 	for status, want := range map[string]string{
-		"lastAttemptedRevision: refs/heads/main@sha1:b, lastAppliedRevision: main@sha1:a":                                "b",
+		"lastAttemptedRevision: refs/heads/main@sha1:b, lastAppliedRevision: main@sha1:a":                              "b",
 		"lastAttemptedRevision: v1@sha256:d, lastAppliedRevision: v1@sha256:d, lastAppliedOriginRevision: main@sha1:a": "a",
 		"lastAttemptedRevision: v2@sha256:e, lastAppliedRevision: v1@sha256:d, lastAppliedOriginRevision: main@sha1:a": "v2@sha256:e",
 	} {
