@@ -34,13 +34,14 @@ func (g *gatherer) examineConversion(ctx context.Context, s *crdState) error {
 		facts.Reconfigured = !equality.Semantic.DeepEqual(s.live.Spec.Conversion, s.next.Spec.Conversion)
 	}
 	if s.live != nil && s.live.Webhook() && facts.Error == "" {
-		if err := g.probe(ctx, s); isConversionFailure(err) {
+		switch err := g.probe(ctx, s); {
+		case isConversionFailure(err):
 			facts.Error = shortenMiddle(err.Error())
-		} else if errors.Is(err, snapshot.ErrLacking) {
+		case errors.Is(err, snapshot.ErrLacking):
 			s.facts.Unproven = append(s.facts.Unproven, policies.Doubt{Message: "Its conversion webhook was not tried: " + err.Error() + ".", Fix: "Take the snapshot with more rights."})
-		} else if apierrors.IsForbidden(err) {
+		case apierrors.IsForbidden(err):
 			facts.Untried = s.facts.Action == actionUpdate
-		} else if err != nil && !stranded.MatchString(err.Error()) {
+		case err != nil && !stranded.MatchString(err.Error()):
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
@@ -70,7 +71,7 @@ func inflatedSource(w Workspace, file File, k map[string]any, index int) (Source
 	case entry.ValuesMerge == "merge":
 		s.Values = append([]Place{inline}, files...)
 	default:
-		s.Values = append(files, inline)
+		s.Values = slices.Concat(files, []Place{inline})
 	}
 	for _, name := range entry.AdditionalValuesFiles {
 		s.Values = append(s.Values, Place{File: folder.Join(name)})
