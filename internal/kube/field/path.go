@@ -8,7 +8,6 @@ package field
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,13 +67,33 @@ func Under(path, other string) bool {
 // Overlap tells whether two printed paths are the same, or one leads through the other.
 func Overlap(a, b string) bool { return Under(a, b) || Under(b, a) }
 
-var (
-	bareKey   = regexp.MustCompile(`^[A-Za-z_][\w-]*`)
-	bareValue = regexp.MustCompile(`^[\w./:@*-]+`)
-)
+// bareKey is the start of a text that is written without quotes as a field's
+// name: [A-Za-z_][\w-]*. A regular expression here would take a quarter of the
+// time that the webhook spends on a held write.
+func bareKey(text string) string {
+	if text == "" || strings.IndexByte("0123456789-", text[0]) >= 0 {
+		return ""
+	}
+	return word(text, "_-")
+}
 
-func bare(pattern *regexp.Regexp, text string) bool {
-	return text != "" && pattern.FindString(text) == text
+// bareValue is the same for the value of a list item's key.
+func bareValue(text string) string { return word(text, "_-./:@*") }
+
+// word is the start of a text that has only ASCII letters, digits and the marks.
+func word(text, marks string) string {
+	for i := range len(text) {
+		c := text[i]
+		alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+		if !alphanumeric && strings.IndexByte(marks, c) < 0 {
+			return text[:i]
+		}
+	}
+	return text
+}
+
+func bare(start func(string) string, text string) bool {
+	return text != "" && start(text) == text
 }
 
 // String prints the path on one line, with no control characters.
@@ -126,7 +145,7 @@ func Parse(text string) (Path, error) {
 func parseStep(text string) (step Step, rest string, err error) {
 	switch {
 	case text[0] == '.':
-		if step.Key = bareKey.FindString(text[1:]); step.Key == "" {
+		if step.Key = bareKey(text[1:]); step.Key == "" {
 			return step, "", errors.New(`expected a field's name; write an unusual one as ["name"]`)
 		}
 		return step, text[1+len(step.Key):], nil
@@ -149,7 +168,7 @@ func parseStep(text string) (step Step, rest string, err error) {
 
 func parseItem(text string) (keys []ItemKey, rest string, err error) {
 	for more := true; more; text, more = strings.CutPrefix(rest, ",") {
-		key := ItemKey{Field: bareKey.FindString(text)}
+		key := ItemKey{Field: bareKey(text)}
 		value, found := strings.CutPrefix(text[len(key.Field):], "=")
 		if key.Field == "" || !found {
 			return nil, "", errors.New("expected a list item's key, such as [name=app]")
@@ -163,7 +182,7 @@ func parseItem(text string) (keys []ItemKey, rest string, err error) {
 }
 
 func parseValue(text string) (value, rest string, err error) {
-	if value = bareValue.FindString(text); value != "" {
+	if value = bareValue(text); value != "" {
 		return value, text[len(value):], nil
 	}
 	quoted, err := strconv.QuotedPrefix(text)
