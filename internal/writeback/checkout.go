@@ -87,7 +87,8 @@ func repositoryOf(folder string) string {
 	s, _ := render.Source{Folder: fileIn("", top, folder)}.Resolve(w)
 	root := s.Folder
 	for _, input := range s.Inputs(w) {
-		for !input.Within(root) {
+		// A remote base, or the source's own options, are in no folder here.
+		for input.Repo == root.Repo && !input.Within(root) {
 			root = root.Join("..")
 		}
 	}

@@ -47,3 +47,17 @@ func TestSave(t *testing.T) {
 		t.Errorf("the mode is %s, or a temporary file is left", mode)
 	}
 }
+
+func TestTheTopOfASourceOutsideGit(t *testing.T) {
+	for name, content := range map[string]string{
+		"Chart.yaml":         "{apiVersion: v2, name: web, version: 1.0.0}\n",
+		"kustomization.yaml": "resources: ['https://example.test/org/base//app?ref=v1']\n",
+		"web.yaml":           "{apiVersion: v1, kind: ConfigMap, metadata: {name: web}}\n",
+	} {
+		folder := must(filepath.EvalSymlinks(t.TempDir()))
+		must(0, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600))
+		if top := must(OpenCheckout(folder, nil)).Workspace.Roots[""]; top != folder {
+			t.Errorf("with %s the top is %s, want %s", name, top, folder)
+		}
+	}
+}
