@@ -58,7 +58,7 @@ func faults() []fault {
 		checks: []string{"webhook"}, says: "cannot reach them on port 10250", cure: sync,
 	}, {
 		name: "no secret",
-		cause: `kubectl patch clusterrole glassgate-webhook --type=json -p '[{"op": "test", "path": "/rules/6/resourceNames", "value": ["glassgate"]}, {"op": "replace", "path": "/rules/6/verbs", "value": ["get", "watch"]}]' &&
+		cause: `kubectl patch clusterrole glassgate-webhook --type=json -p '[{"op": "test", "path": "/rules/7/resourceNames", "value": ["glassgate"]}, {"op": "replace", "path": "/rules/7/verbs", "value": ["get", "watch"]}]' &&
 			kubectl annotate mutatingwebhookconfiguration glassgate glassgate.dev/checked-since-`,
 		checks: []string{"callers"}, says: "carries no secret", cure: sync,
 	}, {

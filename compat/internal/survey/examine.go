@@ -119,6 +119,9 @@ func (j *judge) run(ctx context.Context) error {
 	written, stored := []string{j.target}, []string{j.target}
 	if !j.Next.Webhook() {
 		written = append(written, j.Next.Storage())
+		stored = append([]string{j.read}, written...)
+	}
+	if !j.Next.Webhook() && !j.Live.Webhook() {
 		// Each read prunes an object by the schema of the version that it happens to be stored at.
 		stored = slices.Concat([]string{j.read}, j.Live.Status.StoredVersions, written)
 	}
@@ -155,8 +158,8 @@ func (j *judge) prune(content map[string]any, versions ...string) error {
 			continue
 		}
 		becomesStorage := version == j.Next.Storage() && version != j.Live.Storage()
-		if version != j.read && !becomesStorage && j.manifest == nil && j.Live.Version(version) != nil {
-			// What this version cannot hold today is no loss of this sync's.
+		if version != j.read && !becomesStorage && j.manifest == nil && j.Live.Version(version) != nil && !j.losesWebhook() {
+			// What this version cannot hold today is no loss of this sync's, unless a webhook converts it today.
 			if err := j.pruneUnseen(content, version); err != nil {
 				return err
 			}
