@@ -56,8 +56,8 @@ func TestNotOwed(t *testing.T) {
 		{"example.com/v1", "Job", "{}", "{a: 1}", ""},
 		{"v1", "ConfigMap", "{metadata: {" + owned + "}}", "{a: 1}", "it is controlled by shop.example.com/s"},
 		{"v1", "ConfigMap", "{metadata: {" + owned + "," + tracked + "}}", "{a: 1}", ""},
-		{"v1", "ConfigMap", "{metadata: {" + tracked + "}}", "{}", "Argo CD sets these marks"},
-		{"v1", "ConfigMap", "{metadata: {labels: {app.kubernetes.io/instance: app}}}", "{}", "Argo CD sets these marks"},
+		{"v1", "ConfigMap", "{metadata: {" + tracked + "}}", "{}", "the GitOps engine sets these marks"},
+		{"v1", "ConfigMap", "{metadata: {labels: {app.kubernetes.io/instance: app}}}", "{}", "the GitOps engine sets these marks"},
 	} {
 		write := update(t, test.apiVersion, test.kind, test.before, test.after)
 		if got := write.Change(write.Fields(field.Redactor{}, nil), &v1alpha1.Emergency{}).NotOwed; got != test.want {
