@@ -79,3 +79,18 @@ func TestWhatTheRecordsComeTo(t *testing.T) {
 		}
 	}
 }
+
+func TestARevertedFieldIsNotTakenForGits(t *testing.T) {
+	changes := debt.Open(recordsOf(t, "{a: 1, b: 1}", "{a: 2, b: 2}", "{a: 2, b: 1}", "{a: 2, b: 3}"))
+	changes[2].Spec.Baselines = debt.UnknownBaselines(changes[2].Spec.Fields)
+	debt.Release("a", v1alpha1.Settlement{Resolution: v1alpha1.ResolutionSuperseded}, changes[0])
+	debt.Settle(v1alpha1.Settlement{Resolution: v1alpha1.ResolutionReverted}, changes[:2]...)
+
+	if whole := changes[0].Status.Settlement.Resolution; whole != v1alpha1.ResolutionSuperseded {
+		t.Errorf("the first change ended as %s", whole)
+	}
+	owed := debt.Fold(kind.Of(schema.GroupVersionKind{}), changes).Fields()
+	if len(owed) != 1 || !debt.IsOldValue(owed[0].Baseline, owed[0].FieldChange) {
+		t.Errorf("Git has b: 1, but the debt is %s", field.Encode(owed).Raw)
+	}
+}

@@ -41,9 +41,17 @@ func SumUp(settlements []v1alpha1.Settlement) v1alpha1.Settlement {
 // Settle ends all that is left of some changes.
 func Settle(last v1alpha1.Settlement, changes ...*Change) {
 	for _, change := range changes {
-		if change.Status.Settlement == nil {
-			change.Status.Settlement = new(SumUp(append(partsOf(change), last)))
+		if change.Status.Settlement != nil {
+			continue
 		}
+		whole := SumUp(append(partsOf(change), last))
+		if whole.Resolution != last.Resolution {
+			// An earlier part names the whole. A later baseline depends on how each field ended.
+			for _, f := range Unreleased(change) {
+				Release(f.Path, last, change)
+			}
+		}
+		change.Status.Settlement = &whole
 	}
 }
 
