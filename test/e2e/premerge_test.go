@@ -58,7 +58,8 @@ func TestAVersionThatAnotherApplicationUsesStaysServed(t *testing.T) {
 		t.Errorf("the token sees all, but the gate says\n%s", moved.Stdout)
 	}
 	scan("--revision", "absent").Exits(2, "is it pushed?")
-	g.branch("broken", map[string]string{"user/gadget.yaml": "{"})
+	// Argo CD passes over a broken file unless it looks like a manifest.
+	g.branch("broken", map[string]string{"user/gadget.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {"})
 	scan("--revision", "broken").Exits(2, user.Name+": rendering")
 
 	t.Log("In the sync")
