@@ -42,6 +42,6 @@ argocd app get demo`).OK("PreSync")
 
 func TestGitOpsDemoWithFlux(t *testing.T) {
 	u := newUser(t)
-	u.run("demo", "--flux").OK("Flux Kustomization flux-system/demo", "+  replicas: 5 # enough for an ordinary day", "WrittenBack")
+	u.run("demo", "--flux").OK("Applied revision: main@sha1:", "+  replicas: 5 # enough for an ordinary day", "WrittenBack")
 	u.leftNothing()
 }
