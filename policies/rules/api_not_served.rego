@@ -13,12 +13,6 @@ deny contains _finding(resource) if {
 	not _expected(resource)
 }
 
-warn contains _finding(resource) if {
-	some resource in input.resources
-	resource.served == false
-	_expected(resource)
-}
-
 deny contains finding if {
 	some resource in input.resources
 	resource.beforeItsCRD
@@ -27,6 +21,12 @@ deny contains finding if {
 		"msg": sprintf("It is applied before the CRD that serves %s at %s.", [resource.kind, resource.apiVersion]),
 		"fix": "Put it in the CRD's phase and wave, or a later one, with argocd.argoproj.io/sync-wave.",
 	}
+}
+
+warn contains _finding(resource) if {
+	some resource in input.resources
+	resource.served == false
+	_expected(resource)
 }
 
 _expected(resource) if {
