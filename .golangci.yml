@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [kustomize_disable_go_plugin_support, e2e, images]
+  build-tags: [kustomize_disable_go_plugin_support, e2e, images, reference]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, gocognit, misspell, nilerr, nolintlint, revive, unconvert, usestdlibvars]

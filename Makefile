@@ -29,7 +29,7 @@ bench: build ## Measure speed and memory; BENCH=Webhook picks some
 	go test -tags $(TAGS) -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 60m ./test/bench
 
 lint: ## Run go vet, golangci-lint, regal and actionlint
-	go vet -tags $(TAGS),e2e,images ./...
+	go vet -tags $(TAGS),e2e,images,reference ./...
 	@lint=$$($(TOOL) golangci-lint) && set -x && "$$lint" run --allow-serial-runners
 	@regal=$$($(TOOL) regal) && set -x && "$$regal" lint policies
 	@actionlint=$$($(TOOL) actionlint) && set -x && "$$actionlint" .github/workflows/*.yaml manifests/ci/github-actions.yaml

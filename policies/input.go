@@ -1,7 +1,7 @@
 package policies
 
 // Input is everything that a rule can know. The comments on these types are
-// the source of input.schema.json and docs/input.md.
+// the source of input.schema.json and docs/reference/input.md.
 type Input struct {
 	// The objects to be applied, with namespaces filled in and Secret values blanked.
 	Manifests []map[string]any `json:"manifests"`

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/glassgate/glassgate/internal/admission/woulddeny"
 	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/webhook/internal/decide"
 	"github.com/glassgate/glassgate/webhook/internal/store"
@@ -56,8 +57,8 @@ func (c *call) answer() admissionv1.AdmissionResponse {
 			"This emergency has recorded over %d MiB of values for %s, so new records keep only digests. The fix is still held, but is lost if the object is recreated: write it back soon.",
 			store.ValueBudget>>20, c.write.Object)))
 	}
-	if c.warning != "" && response.Allowed {
-		response.Warnings = append(response.Warnings, c.warning)
+	if response.Allowed {
+		response.Warnings = append(response.Warnings, allow(c.warnings...).Warnings...)
 	}
 	if c.request.DryRun {
 		decision = dryRun
@@ -67,6 +68,7 @@ func (c *call) answer() admissionv1.AdmissionResponse {
 	if decision == warned {
 		c.events.about(c.write, corev1.EventTypeWarning, reasonWouldDeny, "In enforce mode %s would be denied: %s",
 			c.write.Person.Name, summary(c.write, c.fields))
+		c.tally.Count(woulddeny.EntryFor(c.write.Person, c.write.Object, c.write.Operation, pathsOf(c.fields), c.write.Time))
 	}
 	decisions.WithLabelValues(string(decision)).Inc()
 	return response
@@ -90,9 +92,9 @@ func (c *call) respond() (decision, admissionv1.AdmissionResponse) {
 	case c.unchecked != nil:
 		return failedOpen, allow("glassgate could not check this write, so it is allowed, and recorded as an emergency change: " + c.trouble())
 	case c.unstored != nil:
-		return inEmergency, allow(c.verdict.Notice(c.write.Time), "glassgate has logged this write, and will keep trying to store its record: "+c.trouble())
+		return inEmergency, allow(append(c.verdict.Notices(c.write.Time), "glassgate has logged this write, and will keep trying to store its record: "+c.trouble())...)
 	}
-	return inEmergency, allow(c.verdict.Notice(c.write.Time))
+	return inEmergency, allow(c.verdict.Notices(c.write.Time)...)
 }
 
 // trouble is what went wrong on glassgate's side, if anything did.

@@ -13,7 +13,7 @@ import (
 	"github.com/glassgate/glassgate/webhook/internal/decide"
 )
 
-// auditSchema names the format in docs/audit.md. Within a version, fields are only added.
+// auditSchema names the format in docs/reference/audit-line.md. Within a version, fields are only added.
 const auditSchema = "glassgate.dev/audit/v1"
 
 const pathsShown = 10

@@ -58,20 +58,20 @@ func (w *webhook) judgeWriter(ctx context.Context, request *review.Request, writ
 	return byController && !owner.Has("spec", "serviceAccountName") || request.User.Name == owner.Tenant(), hazard
 }
 
-// warnOfFlux tells a person who deletes one of Flux's objects what will come of that.
-func (c *call) warnOfFlux(ctx context.Context) {
+// fluxWarning tells a person who deletes one of Flux's objects what will come of that.
+func (c *call) fluxWarning(ctx context.Context) string {
 	ref := fluxOwnerOf(c.write)
-	if ref == nil || c.write.Operation != v1alpha1.OperationDelete || c.change == nil || c.change.Spec.NotOwed != "" {
-		return
+	if ref == nil || c.write.Operation != v1alpha1.OperationDelete || c.change.Spec.NotOwed != "" {
+		return ""
 	}
 	ctx, cancel := context.WithTimeout(ctx, describeTimeout)
 	defer cancel()
 	switch owner, err := c.readOwner(ctx, *ref); {
 	case err != nil:
+		return ""
 	case owner.Hazard() != "":
-		c.warning = fmt.Sprintf("THIS DELETION IS NOT HELD. The %s will create it again, and is not stopped, because %s. To keep it away, suspend that or change Git.", gitops.Title(*ref), owner.Hazard())
+		return text.Line(fmt.Sprintf("THIS DELETION IS NOT HELD. The %s will create it again, and is not stopped, because %s. To keep it away, suspend that or change Git.", gitops.Title(*ref), owner.Hazard()))
 	default:
-		c.warning = fmt.Sprintf("The %s will fail at this object, and deploy nothing after it, until Git drops the object or you discard the debt.", gitops.Title(*ref))
+		return text.Line(fmt.Sprintf("The %s will fail at this object, and deploy nothing after it, until Git drops the object or you discard the debt.", gitops.Title(*ref)))
 	}
-	c.warning = text.Line(c.warning)
 }

@@ -36,8 +36,6 @@ type call struct {
 	mode    mode
 	write   *decide.Write
 	fields  []v1alpha1.FieldChange
-	// harmless is set for a person's write that changes nothing which Git declares.
-	harmless bool
 	// emergencies are those that the verdict rests on.
 	emergencies []v1alpha1.Emergency
 	verdict     decide.Verdict
@@ -45,8 +43,8 @@ type call struct {
 	change *v1alpha1.EmergencyChange
 	// shrunk is set if the record has digests in place of values, to keep to the budget.
 	shrunk bool
-	// warning is for the person, beside the verdict.
-	warning string
+	// warnings are for the person, beside the verdict.
+	warnings []string
 	// unchecked is why the verdict is a guess, and unstored why a record is not stored.
 	unchecked, unstored error
 }
@@ -88,12 +86,14 @@ func (w *webhook) guard(ctx context.Context, request *review.Request, mode mode)
 	}
 	c := w.newCall(request, mode)
 	if !c.examine(ctx) {
-		return c.pass(c.repeatedReason(ctx)...)
+		return c.pass(c.warnings...)
 	}
 	if c.verdict.Under != nil && !request.DryRun && !c.failsClosed() {
 		// A caller that gives up fails open, so its write needs the record all the more.
 		c.record(context.WithoutCancel(ctx))
-		c.warnOfFlux(ctx)
+		if c.change != nil {
+			c.warnings = append(c.warnings, c.fluxWarning(ctx), c.write.GeneratorWarning())
+		}
 	}
 	return c.answer()
 }
@@ -116,7 +116,8 @@ func (w *webhook) newCall(request *review.Request, mode mode) *call {
 func (c *call) examine(ctx context.Context) bool {
 	// A new namespace has no place for an emergency yet.
 	newNamespace := decide.IsNamespace(c.write.Object) && c.write.Operation == v1alpha1.OperationCreate
-	if c.write.Operation == "" || newNamespace || !c.settings.Identities.IsPerson(c.request.User) {
+	isGuarded := c.write.ViaArgoCD || c.settings.Identities.IsPerson(c.request.User)
+	if c.write.Operation == "" || newNamespace || !isGuarded {
 		return false
 	}
 	lookup, cancel := context.WithTimeout(ctx, store.LookupTimeout)
@@ -127,8 +128,7 @@ func (c *call) examine(ctx context.Context) bool {
 	}
 	c.fields = c.write.Fields(c.settings.Redactor, c.settings.Exemptions)
 	if _, given := c.write.Reason(); !given && c.write.Harmless(c.fields) {
-		c.harmless = true
-		return false
+		return c.judgeRepeatedReason(ctx, lookup)
 	}
 	c.judge(ctx, lookup)
 	return true
@@ -169,10 +169,14 @@ func (c *call) record(ctx context.Context) {
 func (c *call) open(ctx context.Context) {
 	err := c.leases.Open(ctx, c.verdict.Under)
 	if apierrors.IsAlreadyExists(err) {
-		// Another call has just used the reason. If it was this person's, it permits this one too.
-		var first []v1alpha1.Emergency
-		if first, err = c.leases.Reread(ctx, nil, client.ObjectKeyFromObject(c.verdict.Under)); err == nil {
-			c.verdict = c.write.Judge(c.home(), first)
+		// Another call has just used the name. If it was this person's, it permits this one too. A colleague's can be joined.
+		var emergencies []v1alpha1.Emergency
+		taken := c.verdict.Under.Name
+		if emergencies, err = c.leases.Reread(ctx, c.emergencies, client.ObjectKeyFromObject(c.verdict.Under)); err == nil {
+			c.emergencies, c.verdict = emergencies, c.write.Judge(c.home(), emergencies)
+			if c.verdict.Opens && c.verdict.Under.Name != taken {
+				c.open(ctx)
+			}
 			return
 		}
 	}

@@ -48,6 +48,9 @@ func (w *webhook) hold(ctx context.Context, request *review.Request) admissionv1
 	if changesNothing && !w.unsettled.Seen(write.Object) {
 		return allow()
 	}
+	if isArgoCDsBookkeeping(write) {
+		return allow()
+	}
 	decision, err := w.decideHold(ctx, request, write, false)
 	switch {
 	case err != nil:
@@ -67,6 +70,13 @@ func (w *webhook) hold(ctx context.Context, request *review.Request) admissionv1
 		return allow()
 	}
 	return w.holdByPatch(request, write, decision)
+}
+
+// isArgoCDsBookkeeping tells its writes of an Application's status and operation. They have all of a
+// fix in them, and would be taken for a sync of the Application's parent, which shows that Git has it.
+func isArgoCDsBookkeeping(write *decide.Write) bool {
+	isApplied := gitops.IsFluxManager(write.FieldManager) || write.FieldManager == gitops.ArgoCDManager
+	return gitops.IsApplication(write.Object) && !isApplied && write.Harmless(write.Fields(field.Redactor{}, nil))
 }
 
 func (w *webhook) holdByPatch(request *review.Request, write *decide.Write, decision hold.Decision) admissionv1.AdmissionResponse {

@@ -8,9 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/webhook/internal/decide"
-	"github.com/glassgate/glassgate/webhook/internal/store"
 )
 
 const unknownReason = "(unknown: the emergencies could not be read)"
@@ -26,13 +24,17 @@ func (c *call) judge(ctx, lookup context.Context) {
 		c.verdict = c.guess()
 	}
 	if c.verdict.Under != nil {
-		denial, err := c.policy.check(ctx, c.verdict.Under, c.write, c.fields)
-		if c.unchecked = errors.Join(c.unchecked, err); denial != nil {
-			c.verdict = decide.Verdict{Denial: denial}
-		}
+		c.askPolicy(ctx)
 	}
 	if c.verdict.Denial != nil && c.write.Operation == v1alpha1.OperationCreate {
 		c.allowRecreation(lookup)
+	}
+}
+
+func (c *call) askPolicy(ctx context.Context) {
+	denial, err := c.policy.check(ctx, c.verdict.Under, c.write, c.fields)
+	if c.unchecked = errors.Join(c.unchecked, err); denial != nil {
+		c.verdict = decide.Verdict{Denial: denial}
 	}
 }
 
@@ -42,11 +44,10 @@ func (c *call) lookUp(ctx context.Context) ([]v1alpha1.Emergency, error) {
 	emergencies, err := c.leases.Recent(ctx, c.home())
 	reread := map[string]bool{}
 	next := func() string {
-		if reason, given := c.write.Reason(); given && len(reread) == 0 {
-			return c.write.Object.EmergencyName(reason)
-		}
-		if permit := c.write.Permit(emergencies, c.write.Time); permit != nil && !reread[permit.Name] {
-			return permit.Name
+		for _, name := range c.write.Evidence(emergencies) {
+			if !reread[name] {
+				return name
+			}
 		}
 		return ""
 	}
@@ -79,18 +80,27 @@ func (c *call) allowRecreation(ctx context.Context) {
 	}
 }
 
-// repeatedReason warns someone who gives the reason that an object has already,
-// as a colleague does who pastes the same command. The write changes nothing.
-func (c *call) repeatedReason(ctx context.Context) (warnings []string) {
-	_, present := decide.Metadata(c.write.After, "annotations", v1alpha1.AnnotationEmergency)
-	if !c.harmless || !present || c.request.FieldManager != "kubectl-annotate" || len(field.Diff(c.write.Before, c.write.After)) > 0 {
-		return nil
+// judgeRepeatedReason is for a harmless write, and tells whether it has a verdict all the
+// same. Someone who gives the reason that an object has already joins its incident, or is told why not.
+func (c *call) judgeRepeatedReason(ctx, lookup context.Context) bool {
+	reason, repeated := c.write.RepeatedReason()
+	if !repeated {
+		return false
 	}
-	ctx, cancel := context.WithTimeout(ctx, store.LookupTimeout)
-	defer cancel()
-	emergencies, err := c.lookUp(ctx)
-	if denial := c.write.Judge(c.home(), emergencies).Denial; err == nil && denial != nil {
-		return slices.Concat([]string{"The reason is unchanged, so this opens no emergency."}, denial.What[1:], denial.WayOut)
+	var err error
+	if c.emergencies, err = c.lookUp(lookup); err != nil {
+		return false
 	}
-	return nil
+	denial := c.write.Judge(c.home(), c.emergencies).Denial
+	if denial == nil {
+		return false
+	}
+	joining := c.write.Join(c.home(), reason, c.emergencies)
+	if joining == nil {
+		c.warnings = slices.Concat([]string{"The reason is unchanged, so this opens no emergency."}, denial.What[1:], denial.WayOut)
+		return false
+	}
+	c.verdict = decide.Verdict{Under: joining, Opens: true}
+	c.askPolicy(ctx)
+	return true
 }

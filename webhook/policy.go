@@ -95,11 +95,12 @@ func policyInput(under *v1alpha1.Emergency, write *decide.Write, fields []v1alph
 		person.Extra = map[string][]string{}
 	}
 	return map[string]any{
-		"reason":    under.Spec.Reason,
-		"operation": operation,
-		"fields":    append([]v1alpha1.FieldChange{}, fields...),
-		"person":    map[string]any{"name": person.Name, "uid": person.UID, "groups": append([]string{}, person.Groups...), "extra": person.Extra},
-		"object":    map[string]any{"apiGroup": object.APIGroup, "kind": object.Kind, "namespace": decide.Home(object, ""), "name": object.Name},
+		"reason":      under.Spec.Reason,
+		"placeholder": v1alpha1.IsPlaceholder(under.Spec.Reason),
+		"operation":   operation,
+		"fields":      append([]v1alpha1.FieldChange{}, fields...),
+		"person":      map[string]any{"name": person.Name, "uid": person.UID, "groups": append([]string{}, person.Groups...), "extra": person.Extra},
+		"object":      map[string]any{"apiGroup": object.APIGroup, "kind": object.Kind, "namespace": decide.Home(object, ""), "name": object.Name},
 	}
 }
 

@@ -86,6 +86,7 @@ type webhook struct {
 	unsettled *store.Unsettled
 	notes     *store.Notes
 	budget    *store.Budget
+	tally     *store.Tally
 	key       *store.Key
 	kinds     *kinds
 	scales    *scales
@@ -113,6 +114,7 @@ func (w *webhook) connect(ctx context.Context, cluster *rest.Config) error {
 	w.changes = store.NewChanges(w.unsettled)
 	w.notes = store.NewNotes(c, w.head, w.now)
 	w.budget = store.NewBudget(w.changes)
+	w.tally = store.NewTally(c, w.namespace, w.now)
 	w.key = store.NewKey(c, w.namespace)
 	w.kinds = newKinds(c)
 	if w.objects, err = dynamic.NewForConfig(cluster); err != nil {
@@ -177,6 +179,7 @@ func (w *webhook) startBackground(ctx context.Context) (stop func()) {
 	work.Go(func() { w.leases.Run(running, w.warner("could not follow the emergencies")) })
 	work.Go(func() { w.unsettled.Run(running, w.warner("could not follow the open changes")) })
 	work.Go(func() { w.notes.Run(running, w.warner("could not count a hold")) })
+	work.Go(func() { w.tally.Run(running, w.warner("could not count what warn mode would deny")) })
 	return func() {
 		cancel()
 		work.Wait()

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/webhook/internal/decide"
 	"github.com/glassgate/glassgate/webhook/internal/review"
@@ -32,13 +33,15 @@ var operations = map[admissionv1.Operation]v1alpha1.Operation{
 // writeOf says what a request does, and to which object.
 func (w *webhook) writeOf(request *review.Request) *decide.Write {
 	write := &decide.Write{
-		Time:        w.now(),
-		Person:      request.User,
-		Operation:   operations[request.Operation],
-		Subresource: request.Subresource,
-		Before:      request.OldObject,
-		After:       request.Object,
-		Orphaning:   request.Orphaning,
+		Time:         w.now(),
+		Person:       request.User,
+		Operation:    operations[request.Operation],
+		Subresource:  request.Subresource,
+		Before:       request.OldObject,
+		After:        request.Object,
+		Orphaning:    request.Orphaning,
+		FieldManager: request.FieldManager,
+		Length:       w.settings.EmergencyDuration.Duration,
 		Object: v1alpha1.ObjectReference{
 			APIGroup: request.Kind.Group, Version: request.Kind.Version, Kind: request.Kind.Kind,
 			Namespace: request.Namespace, Name: request.Name,
@@ -51,6 +54,7 @@ func (w *webhook) writeOf(request *review.Request) *decide.Write {
 	if decide.IsNamespace(write.Object) {
 		write.Object.Namespace = ""
 	}
+	write.ViaArgoCD = gitops.IsApplication(write.Object) && w.settings.Identities.ArgoCDServer.Match(request.User)
 	return write
 }
 

@@ -52,6 +52,5 @@ jobs:
         run: |
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$GH_TOKEN"
           make images REPOSITORY="$DESTINATION"
-          helm=$(go run ./hack/tools helm)
-          for chart in dist/release/*.tgz; do "$helm" push "$chart" "oci://$DESTINATION/charts"; done
+          make charts REPOSITORY="$DESTINATION"
           gh release create "$GITHUB_REF_NAME" dist/release/* --verify-tag --generate-notes

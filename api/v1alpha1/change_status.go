@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// AnnotationStatus holds a change's outcome and settlement as JSON, because a
+// AnnotationStatus holds a change's outcome, settlement and terms as JSON, because a
 // restore from backup drops the status.
 const AnnotationStatus = "glassgate.dev/status"
 
@@ -68,6 +68,24 @@ type Hold struct {
 	LastTime metav1.Time `json:"lastTime"`
 }
 
+// Terms are what a change remembers of its Debt, which does not last as long.
+// All but the deferrals are filled in as the change is settled.
+type Terms struct {
+	// Application deployed the object.
+	// +optional
+	Application *ApplicationReference `json:"application,omitempty"`
+	// PullRequest is the address of the pull request that the debt had.
+	// +optional
+	PullRequest string `json:"pullRequest,omitempty"`
+	// Deadline is when the debt was due, after its deferrals.
+	// +optional
+	Deadline *metav1.Time `json:"deadline,omitempty"`
+	// Deferrals are those that moved the deadline, oldest first.
+	// +optional
+	// +listType=atomic
+	Deferrals []AcceptedDeferral `json:"deferrals,omitempty"`
+}
+
 // EmergencyChangeStatus is what became of a change.
 type EmergencyChangeStatus struct {
 	// Outcome is empty while the write is only an attempt.
@@ -101,10 +119,13 @@ type EmergencyChangeStatus struct {
 	// Settlement is set once nothing of the change is owed.
 	// +optional
 	Settlement *Settlement `json:"settlement,omitempty"`
+	// Terms are set once the change is deferred or settled.
+	// +optional
+	Terms *Terms `json:"terms,omitempty"`
 }
 
-// SavedStatus is what a change's metadata remembers of its status: the outcome
-// and the settlement. Where only LabelSettled is left, the settlement has the
+// SavedStatus is what a change's metadata remembers of its status: the outcome,
+// the settlement and the terms. Where only LabelSettled is left, the settlement has the
 // time at which the record was created.
 func SavedStatus(change metav1.Object) EmergencyChangeStatus {
 	var status EmergencyChangeStatus

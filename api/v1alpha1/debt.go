@@ -44,6 +44,30 @@ type Discard struct {
 	Reason string `json:"reason"`
 }
 
+// Deferral moves a debt's deadline.
+type Deferral struct {
+	// By is the user name of the person who defers. It must be their own.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1024
+	By string `json:"by"`
+	// Reason is why the fix has to stay out of Git for longer.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1024
+	Reason string `json:"reason"`
+	// Until is the new deadline.
+	Until metav1.Time `json:"until"`
+}
+
+// AcceptedDeferral is a deferral that has taken effect.
+type AcceptedDeferral struct {
+	Deferral `json:",inline"`
+
+	// Time is when the controller accepted it.
+	Time metav1.Time `json:"time"`
+	// From is the deadline that it replaced.
+	From metav1.Time `json:"from"`
+}
+
 // DebtSpec names the object, and holds what people ask of its debt.
 type DebtSpec struct {
 	// Object is what the debt is about.
@@ -56,6 +80,9 @@ type DebtSpec struct {
 	// the emergency to end. It is the time of the request.
 	// +optional
 	WriteBackRequested *metav1.Time `json:"writeBackRequested,omitempty"`
+	// Deferral is the latest request to move the deadline.
+	// +optional
+	Deferral *Deferral `json:"deferral,omitempty"`
 }
 
 // OwedField is one field of a debt. Its old value is the one before the
@@ -127,6 +154,13 @@ type DebtStatus struct {
 	// Deadline is when the debt becomes overdue.
 	// +optional
 	Deadline *metav1.Time `json:"deadline,omitempty"`
+	// LatestDeadline is as far as deferrals can move it.
+	// +optional
+	LatestDeadline *metav1.Time `json:"latestDeadline,omitempty"`
+	// Deferrals are those that have moved it, oldest first.
+	// +optional
+	// +listType=atomic
+	Deferrals []AcceptedDeferral `json:"deferrals,omitempty"`
 	// PullRequest is the address of the pull request that would pay the debt.
 	// +optional
 	PullRequest string `json:"pullRequest,omitempty"`

@@ -7,8 +7,10 @@ import (
 )
 
 const (
-	// EmergencyDuration is how long an emergency lasts, unless it is closed.
+	// EmergencyDuration is how long an emergency lasts by default.
 	EmergencyDuration = time.Hour
+	// MaxEmergencyDuration is the most that any setting can make one last.
+	MaxEmergencyDuration = 24 * time.Hour
 	// MaxReasonLength is the most characters that a reason may have.
 	MaxReasonLength = 1024
 )
@@ -27,6 +29,9 @@ type EmergencySpec struct {
 	Start metav1.Time `json:"start"`
 	// End is when it stops permitting anything. Closing an emergency moves End to now.
 	End metav1.Time `json:"end"`
+	// Closed tells that the person ended it, and that it did not run out.
+	// +optional
+	Closed bool `json:"closed,omitempty"`
 }
 
 // Emergency is a lease: one person's permission to change one object, or one
@@ -48,7 +53,7 @@ type Emergency struct {
 
 // NewEmergency returns the emergency that a person opens on an object at a time.
 // The namespace is the one that it is to be stored in.
-func NewEmergency(namespace string, person Person, object ObjectReference, reason string, at time.Time) *Emergency {
+func NewEmergency(namespace string, person Person, object ObjectReference, reason string, at time.Time, length time.Duration) *Emergency {
 	start := at.Truncate(time.Second)
 	return &Emergency{
 		ObjectMeta: metav1.ObjectMeta{
@@ -61,15 +66,16 @@ func NewEmergency(namespace string, person Person, object ObjectReference, reaso
 			Reason: reason,
 			Object: object,
 			Start:  metav1.NewTime(start),
-			End:    metav1.NewTime(start.Add(EmergencyDuration)),
+			End:    metav1.NewTime(start.Add(length)),
 		},
 	}
 }
 
-// End is when the emergency stops permitting anything. People write Spec.End by
-// their own clocks, so an emergency never outlasts its duration from when it was stored.
+// End is when the emergency stops permitting anything. People write its times by
+// their own clocks, so it never outlasts its length from when it was stored.
 func (e *Emergency) End() time.Time {
-	latest := e.CreationTimestamp.Add(EmergencyDuration)
+	length := min(e.Spec.End.Sub(e.Spec.Start.Time), MaxEmergencyDuration)
+	latest := e.CreationTimestamp.Add(length)
 	if !e.CreationTimestamp.IsZero() && latest.Before(e.Spec.End.Time) {
 		return latest
 	}

@@ -52,9 +52,9 @@ func (r ObjectReference) String() string {
 	return kind + "/" + r.Name
 }
 
-// EmergencyName is the name of the emergency that a reason opens on the object.
+// EmergencyName is the name of the first emergency that a reason opens on the object.
 // For a whole namespace, the object is the Namespace. That the name is taken
-// is what stops a reason from being used twice.
+// is what stops an annotation that was left behind from opening another.
 func (r ObjectReference) EmergencyName(reason string) string {
 	return r.readableName() + "-" + digest(r.ID(), reason)[:16]
 }
@@ -105,8 +105,11 @@ var generatedSession = regexp.MustCompile(`(aws-go-sdk|aws-sdk-js|botocore-sessi
 // Is tells whether two requests came from the same user. A session name that
 // was generated does not count, because each command can get a new one.
 func (p Person) Is(other Person) bool {
-	return p.Name == other.Name || generatedSession.ReplaceAllString(p.Name, "*") == generatedSession.ReplaceAllString(other.Name, "*")
+	return p.Name == other.Name || p.Pattern() == other.Pattern()
 }
+
+// Pattern is the user name, with * in place of a session name that was generated.
+func (p Person) Pattern() string { return generatedSession.ReplaceAllString(p.Name, "*") }
 
 // ApplicationReference names an Argo CD Application, or a Flux Kustomization or HelmRelease.
 type ApplicationReference struct {

@@ -72,7 +72,7 @@ func (h *hookFlags) finish(cmd *cobra.Command, judge *judgeFlags, policy compat.
 
 const uncheckedWarning = "WARNING: THIS SYNC WAS NOT CHECKED. It goes on, because onError is pass.\n"
 
-// audit writes a line that docs/argocd.md describes. Within a version of its schema, fields are only added.
+// audit writes a line that docs/reference/argocd.md describes. Within a version of its schema, fields are only added.
 func audit(w io.Writer, event string, now time.Time, fields map[string]any) {
 	fields["schema"], fields["time"], fields["event"] = "glassgate.dev/sync-audit/v1", now.UTC().Format(time.RFC3339), event
 	_ = json.NewEncoder(w).Encode(fields) // All of it is plain data, and there is nowhere else to say more.

@@ -57,12 +57,13 @@ The cluster is that of KUBECONFIG, or else the one that the controller runs in.`
 	flags.StringVar(&f.options.MetricsListen, "metrics-listen", "127.0.0.1:8080", "The address of /metrics")
 	flags.StringVar(&f.options.Namespace, "namespace", "glassgate-system", "The namespace that glassgate is installed in")
 	flags.DurationVar(&f.options.Deadline, "deadline", 24*time.Hour, "How long after its first change a debt becomes overdue")
+	flags.DurationVar(&f.options.MaxDeferral, "max-deferral", 7*24*time.Hour, "How far deferrals can move a debt's deadline. 0 allows none")
 	flags.DurationVar(&f.options.Retention, "retention", 400*24*time.Hour, "How long settled changes and ended emergencies are kept")
 	flags.StringVar(&f.argo.URL, "argocd-url", "", "The address of Argo CD's API. Without it, Git settles nothing that Argo CD deploys")
 	flags.StringVar(&f.argo.TokenFile, "argocd-token-file", "", "A file with an Argo CD API token")
 	flags.StringVar(&f.argo.CAFile, "argocd-ca-file", "", "A file with the CA of Argo CD's certificate")
 	flags.StringVar(&f.argo.ServerName, "argocd-server-name", "", "The name in Argo CD's certificate, if that is not the one in its address")
-	flags.StringSliceVar(&f.options.Cluster, "argocd-cluster", []string{"https://kubernetes.default.svc"}, "This cluster among Argo CD's destinations: its server URL, its name, or both with a comma between")
+	flags.StringSliceVar(&f.options.Cluster, "argocd-cluster", []string{gitops.OwnClusterServer}, "This cluster among Argo CD's destinations: its server URL, its name, or both with a comma between")
 	flags.StringVar(&f.settingsFile, "settings", "", "The webhook's settings, which name the sensitive fields")
 	flags.StringVar(&f.notifyURLFile, "notify-url-file", "", "A file with the URL that notifications are posted to")
 	flags.StringVar(&f.notifyFormat, "notify-format", "json", "The format of notifications: json or slack")
@@ -113,6 +114,8 @@ func (f controllerFlags) resolve() (options controller.Options, err error) {
 		return options, errors.New("--namespace is empty")
 	case options.Deadline < time.Second:
 		return options, fmt.Errorf("--deadline is %s, and must be at least a second", options.Deadline)
+	case options.MaxDeferral < 0:
+		return options, fmt.Errorf("--max-deferral is %s, and cannot be negative", options.MaxDeferral)
 	case options.Retention < time.Second:
 		return options, fmt.Errorf("--retention is %s, and must be at least a second", options.Retention)
 	case (f.argo.URL == "") != (f.argo.TokenFile == ""):

@@ -32,10 +32,23 @@ var constraints = func() map[string]schema {
 		"exemptions":                 {"items": closed(schema{"users": texts, "groups": texts, "kinds": texts, "fields": texts})},
 		"sensitiveFields":            {"items": closed(schema{"kinds": texts, "fields": texts}, "fields")},
 		"callers.networkPolicy.from": {"items": schema{"type": "object"}},
-		"debts.deadline":             duration,
-		"debts.retention":            duration,
-		"argocd.url":                 {"pattern": `^(https?://\S+)?$`},
-		"notifications.format":       oneOf("json", "slack"),
+		"guardedResources":           {"items": closed(schema{"apiGroups": texts, "resources": texts}, "apiGroups", "resources")},
+		"emergency.duration":         duration,
+		"emergency.maxDuration":      duration,
+		"debts.maxDeferral":          duration,
+		"argocd.guardApplications":   oneOf("", "warn", "enforce"),
+		"hooks.namespace":            {"minLength": 1},
+		"hooks.argocd.url":           {"pattern": `^(https?://[^@]+)?$`},
+		"hooks.argocd.ca":            {"not": schema{"pattern": "PRIVATE KEY"}},
+		// The group of a CRD has a dot. The core group and the wildcard, which cover Secrets, have none.
+		"hooks.apiGroups":      {"items": schema{"type": "string", "pattern": `^[a-z0-9-]+(\.[a-z0-9-]+)+$`}},
+		"guard.port":           {"anyOf": []schema{{"const": 0}, port}},
+		"guard.healthPort":     port,
+		"guard.metricsPort":    port,
+		"debts.deadline":       duration,
+		"debts.retention":      duration,
+		"argocd.url":           {"pattern": `^(https?://\S+)?$`},
+		"notifications.format": oneOf("json", "slack"),
 		"writeBack.repositories": {"items": closed(schema{
 			"url": text, "forge": text, "apiURL": text, "secret": text,
 			"author": text, "branchPrefix": text, "reviewers": texts, "labels": texts,
@@ -52,6 +65,8 @@ var constraints = func() map[string]schema {
 		maps.Copy(all, map[string]schema{
 			component + ".replicas": count, component + ".resources": containerRequests,
 			component + ".nodeSelector": labels, component + ".tolerations": tolerations,
+			component + ".env":       {"items": schema{"type": "object", "required": []string{"name"}}},
+			component + ".podLabels": labels, component + ".podAnnotations": labels,
 		})
 	}
 	return all

@@ -64,10 +64,3 @@ var (
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
-
-func TestFindsSubcommands(t *testing.T) {
-	got := subcommands("Usage:\n  x [command]\n\nAvailable Commands:\n  check   Check\n  help    Help\n  scan    Scan\n\nFlags:\n  -h\n")
-	if !reflect.DeepEqual(got, []string{"check", "scan"}) {
-		t.Errorf("got %v", got)
-	}
-}

@@ -34,7 +34,7 @@ func run(ctx context.Context) error {
 		return err
 	}
 	// The schema is first, because the chart does not render against a stale one.
-	for _, generate := range []func(context.Context, *toolset.Set) (files, error){values, kustomization, resources, metrics, commands} {
+	for _, generate := range []func(context.Context, *toolset.Set) (files, error){values, hookSetup, kustomization, resources, metrics, commands} {
 		generated, err := generate(ctx, tools)
 		if err != nil {
 			return err

@@ -44,7 +44,7 @@ func metrics(context.Context, *toolset.Set) (files, error) {
 	slices.SortFunc(all, func(a, b metric) int { return cmp.Compare(a.name, b.name) })
 	p := newPage("Metrics", "the metrics' declarations")
 	p.paragraph("Each Pod serves `/metrics` on its port `metrics`, over plain HTTP. No label holds a namespace, an object or a person. " +
-		"Only the controller's leader reports debts. `COMPONENT` is `webhook` or `guard`. [Operations](../operations.md#monitoring) has the alerts and the dashboard.")
+		"Only the controller's leader reports debts. `COMPONENT` is `webhook` or `guard`. [Operations](../operations.md#monitor-it) has the alerts and the dashboard.")
 	p.table("Metric", "Type", "Labels", "Meaning")
 	for _, m := range all {
 		if m.help == "" {

@@ -3,10 +3,14 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
@@ -16,9 +20,21 @@ func TestGitOpsDemo(t *testing.T) {
 	u.leftNothing()
 }
 
-func TestGitOpsPlaygroundDeploysAPush(t *testing.T) {
+// followTutorial runs it in a folder that has what it needs of a clone.
+func (u user) followTutorial(playground string) {
+	u.t.Helper()
+	clone := u.t.TempDir()
+	hack, err := filepath.Abs("..")
+	harness.Must(u.t, errors.Join(err, os.Symlink(playground, filepath.Join(clone, ".playground")), os.Symlink(hack, filepath.Join(clone, "hack"))))
+	page, err := os.ReadFile("../../docs/tutorial.md")
+	harness.Must(u.t, err)
+	harness.PlaySessions(u.t, string(page), func(script string) harness.Result { return u.shell(playground, "cd "+text.Quote(clone)+"\n"+script) })
+}
+
+func TestGitOpsPlaygroundTellsTheTutorialAndDeploysAPush(t *testing.T) {
 	u := newUser(t)
 	dir := u.up("--gitops")
+	u.followTutorial(dir)
 	u.shell(dir, `
 git clone --quiet "$GIT_URL" clone
 kubectl create configmap pushed --dry-run=client -o yaml > clone/demo/pushed.yaml

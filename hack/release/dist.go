@@ -7,9 +7,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -85,50 +83,6 @@ func (r *release) archive(ctx context.Context, command string, p platform) (file
 	file = fmt.Sprintf("%s_%s_%s_%s.tar.gz", command, version.Release, p.os, p.arch)
 	err = errors.Join(err, writer.Close(), os.WriteFile(filepath.Join(r.out, file), compressed.Bytes(), 0o644))
 	return file, fmt.Sprintf("%x", sha256.Sum256(compressed.Bytes())), err
-}
-
-// packageCharts packages glassgate's chart, and those of the hook.
-func (r *release) packageCharts(ctx context.Context) error {
-	return filepath.WalkDir(filepath.Join(r.tools.Root, "manifests"), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Name() != "Chart.yaml" {
-			return err
-		}
-		if err := r.packageChart(ctx, filepath.Dir(path)); err != nil {
-			return fmt.Errorf("packaging %s: %w", filepath.Dir(path), err)
-		}
-		return nil
-	})
-}
-
-// packageChart packages a copy of a chart whose default repository is the release's.
-func (r *release) packageChart(ctx context.Context, folder string) error {
-	helm, err := r.tools.Path(ctx, "helm")
-	if err != nil {
-		return err
-	}
-	chart, err := os.MkdirTemp("", "glassgate-chart-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(chart)
-	if err := os.CopyFS(chart, os.DirFS(folder)); err != nil {
-		return err
-	}
-	if r.repository != "" {
-		file := filepath.Join(chart, "values.yaml")
-		values, err := os.ReadFile(file)
-		if err != nil {
-			return err
-		}
-		values = bytes.ReplaceAll(values, []byte(placeholderRepository), []byte(r.repository))
-		if err := os.WriteFile(file, values, 0o644); err != nil {
-			return err
-		}
-	}
-	if output, err := exec.CommandContext(ctx, helm, "package", chart, "--destination", r.out).CombinedOutput(); err != nil {
-		return fmt.Errorf("%w\n%s", err, output)
-	}
-	return nil
 }
 
 func (r *release) writeKrewManifest(platforms []any) error {

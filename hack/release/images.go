@@ -84,9 +84,9 @@ func (r *release) destinations(tag string) (map[string]name.Tag, error) {
 
 func (r *release) tagOf(i image, tag string) (name.Tag, error) {
 	// Strict, so that a name with no host is not taken for one on Docker Hub.
-	reference, err := name.NewTag(cmp.Or(r.repository, placeholderRepository)+"/"+i.name+":"+tag, name.StrictValidation)
+	reference, err := name.NewTag(cmp.Or(r.repository, version.PlaceholderRepository)+"/"+i.name+":"+tag, name.StrictValidation)
 	if err != nil {
-		err = fmt.Errorf("the repository must look like %s, and the tag like %s: %w", placeholderRepository, version.Release, err)
+		err = fmt.Errorf("the repository must look like %s, and the tag like %s: %w", version.PlaceholderRepository, version.Release, err)
 	}
 	return reference, err
 }

@@ -1,4 +1,4 @@
-// Command release builds what is shipped: the images, and the files of a release.
+// Command release builds what is shipped: the images, the charts, and the files of a release.
 // It needs Go, the Go modules and a mirror of Debian, and no container engine.
 package main
 
@@ -19,11 +19,7 @@ import (
 	"github.com/glassgate/glassgate/internal/version"
 )
 
-const (
-	homepage = "https://github.com/glassgate/glassgate"
-	// placeholderRepository is the chart's default, which no cluster can pull from.
-	placeholderRepository = "registry.example/glassgate"
-)
+const homepage = "https://github.com/glassgate/glassgate"
 
 // release is one run.
 type release struct {
@@ -71,9 +67,12 @@ func main() {
 		func(ctx context.Context, r *release) error { return r.dist(ctx, downloadURL) })
 	dist.Flags().StringVar(&downloadURL, "download-url", homepage+"/releases/download/v"+version.Release, "Where krew will find the archives")
 
+	charts := command("charts", "charts", []string{"linux/amd64"}, func(ctx context.Context, r *release) error { return r.charts(ctx) })
+	_ = charts.Flags().MarkHidden("platforms") // The flag exists.
+
 	root := &cobra.Command{Use: "release", Version: version.Release, SilenceUsage: true}
 	root.SetVersionTemplate("{{.Version}}\n")
-	root.AddCommand(images, dist)
+	root.AddCommand(images, charts, dist)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := root.ExecuteContext(ctx)
 	stop()
@@ -95,9 +94,10 @@ func command(name, folder string, known []string, run func(context.Context, *rel
 		if err != nil {
 			return err
 		}
+		*repository = strings.TrimSuffix(*repository, "/")
 		return run(cmd.Context(), &release{
-			sources: upstream{tools}, tools: tools, out: filepath.Join(tools.Root, "dist", folder),
-			repository: strings.TrimSuffix(*repository, "/"), platforms: platforms, progress: os.Stdout,
+			sources: upstream{tools, *repository}, tools: tools, out: filepath.Join(tools.Root, "dist", folder),
+			repository: *repository, platforms: platforms, progress: os.Stdout,
 		})
 	}
 	return cmd

@@ -130,6 +130,29 @@ func TestPushesEachImageForEachPlatform(t *testing.T) {
 	}
 }
 
+func TestPushesChartsThatHelmInstallsFrom(t *testing.T) {
+	repository := serve(t, registry.New(registry.Logger(log.New(io.Discard, "", 0)))) + "/team"
+	r := newRelease(t, repository)
+	check(r.charts(t.Context()))
+	for chart, want := range map[string]string{
+		"glassgate":            repository + "/glassgate-webhook:" + version.Release,
+		"glassgate-hook":       repository + "/glassgate-compat:" + version.Release,
+		"glassgate-hook-setup": "kind: ServiceAccount",
+	} {
+		helm := exec.Command(must(r.tools.Path(t.Context(), "helm")), "template", "oci://"+repository+"/charts/"+chart,
+			"--version", version.Release, "--plain-http", "--kube-version", toolset.KubernetesVersion())
+		if helm.Env = []string{"HOME=" + t.TempDir()}; chart == "glassgate-hook" {
+			helm.Args = append(helm.Args, "--set", "application=shop")
+		}
+		if rendered, err := helm.CombinedOutput(); err != nil || !strings.Contains(string(rendered), want) {
+			t.Errorf("%s lacks %s: %v\n%s", chart, want, err, rendered)
+		}
+	}
+	if err := newRelease(t, "").charts(t.Context()); err == nil || !strings.Contains(err.Error(), "REPOSITORY") {
+		t.Errorf("with no repository: got %v", err)
+	}
+}
+
 func TestTheSameInputsGiveTheSameImage(t *testing.T) {
 	var indexes [2]string
 	for i := range indexes {

@@ -28,7 +28,11 @@ type sources interface {
 }
 
 // upstream builds programs from source, and downloads packages.
-type upstream struct{ tools *toolset.Set }
+type upstream struct {
+	tools *toolset.Set
+	// repository is where the plugin is to find the hook's chart. It may be empty.
+	repository string
+}
 
 // Programs are static, and hold no path of the machine that built them.
 func (u upstream) goCommand(ctx context.Context, p platform, env []string, args ...string) (string, error) {
@@ -46,7 +50,11 @@ func (u upstream) goCommand(ctx context.Context, p platform, env []string, args 
 func (u upstream) command(ctx context.Context, name string, p platform) ([]byte, error) {
 	// Go links again only if the program that is there is out of date.
 	program := filepath.Join(u.tools.Root, "bin", p.os+"_"+p.arch, name)
-	if _, err := u.goCommand(ctx, p, nil, "build", "-tags="+buildTags, "-trimpath", "-ldflags=-s -w", "-o", program, "./cmd/"+name); err != nil {
+	link := "-ldflags=-s -w"
+	if name == plugin && u.repository != "" {
+		link += " -X github.com/glassgate/glassgate/internal/version.Repository=" + u.repository
+	}
+	if _, err := u.goCommand(ctx, p, nil, "build", "-tags="+buildTags, "-trimpath", link, "-o", program, "./cmd/"+name); err != nil {
 		return nil, err
 	}
 	return os.ReadFile(program)

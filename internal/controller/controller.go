@@ -39,6 +39,8 @@ type Options struct {
 	Namespace string
 	// Deadline is how long after its first change a debt becomes overdue.
 	Deadline time.Duration
+	// MaxDeferral is how far deferrals can move that.
+	MaxDeferral time.Duration
 	// Retention is how long settled changes and ended emergencies are kept.
 	Retention time.Duration
 	// HealthListen and MetricsListen are addresses to listen on.
@@ -85,7 +87,7 @@ func NewManager(ctx context.Context, config *rest.Config, options Options) (mana
 	}
 	err = errors.Join(
 		debts.Add(ctx, mgr, debts.Options{
-			Name: controllerName, Namespace: options.Namespace, Deadline: options.Deadline, Retention: options.Retention,
+			Name: controllerName, Namespace: options.Namespace, Deadline: options.Deadline, MaxDeferral: options.MaxDeferral, Retention: options.Retention,
 			Engine: options.Engine, Cluster: options.Cluster, Redactor: options.Redactor, Now: options.Now,
 		}),
 		retention.Add(mgr, options.Retention, options.Now),

@@ -35,6 +35,7 @@ func Open(stored []Change) []*Change {
 		status, saved := &change.Status, v1alpha1.SavedStatus(&change)
 		status.Outcome = cmp.Or(status.Outcome, saved.Outcome)
 		status.Settlement = cmp.Or(status.Settlement, saved.Settlement)
+		status.Terms = cmp.Or(status.Terms, saved.Terms)
 		if status.Seen.Live && status.Settlement == nil {
 			status.Outcome = v1alpha1.OutcomeStored
 		}

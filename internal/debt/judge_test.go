@@ -11,6 +11,7 @@ import (
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/kube/kind"
 	"github.com/glassgate/glassgate/test/debtcases"
+	"github.com/glassgate/glassgate/test/fixture"
 )
 
 func manifestOf(t *testing.T, text string) map[string]any {
@@ -23,10 +24,7 @@ func manifestOf(t *testing.T, text string) map[string]any {
 }
 
 func TestJudgeAllowsForWhatTheAPIServerMakesOfAManifest(t *testing.T) {
-	deployment := func(spec string) string { return "{apiVersion: apps/v1, kind: Deployment, spec: {" + spec + "}}" }
-	container := func(fields string) string {
-		return deployment("template: {spec: {containers: [{name: app, " + fields + "}]}}")
-	}
+	deployment, container := fixture.OnlySpec, fixture.OnlyContainer
 	service := func(port string) string {
 		return "{apiVersion: v1, kind: Service, spec: {ports: [{port: 80, " + port + "}]}}"
 	}

@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -14,65 +15,73 @@ import (
 func init() { register(closeCommand) }
 
 func closeCommand(s *session) *cobra.Command {
-	return &cobra.Command{
+	var all bool
+	cmd := &cobra.Command{
 		Use:   "close [KIND/NAME]",
-		Short: "End your emergencies in a namespace, or on one object",
+		Short: "End your emergencies in a namespace, on one object, or everywhere",
 		Long: `End your own emergencies now. Those of colleagues stay open.
-What you changed stays live, and owed to Git.`,
-		Example:           "  kubectl glassgate close -n shop",
+What you changed stays live, and owed to Git.
+
+If you may not list all namespaces, -A covers those in your kubeconfig, and
+those in which you have run open or extend on this machine. It says which.`,
+		Example: `  kubectl glassgate close -n shop
+  kubectl glassgate close -A`,
 		Args:              optionalObjectArgs,
 		ValidArgsFunction: s.completeDebts,
-		RunE:              func(cmd *cobra.Command, args []string) error { return s.close(cmd.Context(), args) },
+		RunE:              func(cmd *cobra.Command, args []string) error { return s.close(cmd.Context(), args, all) },
 	}
+	cmd.Flags().BoolVarP(&all, "all-namespaces", "A", false, "End your emergencies in every namespace")
+	return cmd
 }
 
-func (s *session) close(ctx context.Context, args []string) error {
-	ref, err := s.scope(args)
-	if err != nil {
-		return err
-	}
+func (s *session) close(ctx context.Context, args []string, all bool) error {
 	person, err := s.whoami(ctx)
 	if err != nil {
 		return err
 	}
-	namespace := s.emergencyNamespace(ref)
-	own, err := s.openEmergenciesOf(ctx, person, namespace)
+	own, err := s.selectOwn(ctx, person, args, all)
 	if err != nil {
 		return err
 	}
-	closed := 0
-	for _, emergency := range own {
-		if !isNamespace(ref) && emergency.Spec.Object.ID() != ref.ID() {
-			s.printf("Your emergency on %s stays open.\n", scopeText(emergency.Spec.Object))
-			continue
-		}
+	isOpen := func(e *v1alpha1.Emergency) bool { return e.IsOpen(s.now()) }
+	open := those(own.chosen, isOpen)
+	var failures []error
+	var closed []v1alpha1.Emergency
+	for _, emergency := range open {
 		if err := s.closeEmergency(ctx, &emergency); err != nil {
-			return err
+			failures = append(failures, err)
+		} else {
+			closed = append(closed, emergency)
 		}
-		closed++
+	}
+	namespaces := []string{own.namespace}
+	for _, emergency := range latestOfEach(closed) {
 		s.printf("Closed your emergency on %s: %s\n", scopeText(emergency.Spec.Object), printable(emergency.Spec.Reason))
+		namespaces = append(namespaces, emergency.Namespace)
 	}
-	if closed == 0 {
-		s.printf("You have no open emergency on %s.\n", scopeText(ref))
+	for _, emergency := range latestOfEach(those(own.others, isOpen)) {
+		s.printf("Your emergency on %s stays open.\n", scopeText(emergency.Spec.Object))
 	}
-	return s.remindOfDebts(ctx, namespace)
+	if len(open) == 0 {
+		s.printf("You have no open emergency %s.\n", own.where)
+	}
+	slices.Sort(namespaces)
+	for _, namespace := range slices.Compact(namespaces) {
+		if namespace != "" {
+			failures = append(failures, s.remindOfDebts(ctx, namespace))
+		}
+	}
+	return errors.Join(failures...)
 }
 
-func (s *session) openEmergenciesOf(ctx context.Context, person v1alpha1.Person, namespace string) ([]v1alpha1.Emergency, error) {
-	emergencies, err := s.emergencies(ctx, namespace)
-	return slices.DeleteFunc(emergencies, func(emergency v1alpha1.Emergency) bool {
-		return !emergency.Spec.Person.Is(person) || !emergency.IsOpen(s.now())
-	}), err
-}
-
-// closeEmergency ends an emergency. It is not deleted, because it also keeps its reason from being used again.
+// closeEmergency ends an emergency. It is not deleted, because it also keeps an annotation that was left behind from opening another.
 func (s *session) closeEmergency(ctx context.Context, emergency *v1alpha1.Emergency) error {
 	c, err := s.client()
 	if err != nil {
 		return err
 	}
 	patch := client.MergeFrom(emergency.DeepCopy())
-	emergency.Spec.End = metav1.NewTime(s.now())
+	emergency.Spec.End, emergency.Spec.Closed = metav1.NewTime(s.now()), true
 	if emergency.Spec.End.Before(&emergency.Spec.Start) {
 		emergency.Spec.End = emergency.Spec.Start
 	}

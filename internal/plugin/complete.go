@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -73,4 +74,19 @@ func offer(words []string, typed string) ([]string, cobra.ShellCompDirective) {
 	})
 	slices.Sort(words)
 	return slices.Compact(words), cobra.ShellCompDirectiveNoFileComp
+}
+
+// outputFlag adds -o, whose default is the first format. The command fails on any other than these.
+func outputFlag(cmd *cobra.Command, formats ...string) *string {
+	last := len(formats) - 1
+	choices := strings.Join(formats[:last], ", ") + " or " + formats[last]
+	output := cmd.Flags().StringP("output", "o", formats[0], "The format: "+choices)
+	completeFlag(cmd, "output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if !slices.Contains(formats, *output) {
+			return fmt.Errorf("-o is %q: use %s", *output, choices)
+		}
+		return nil
+	}
+	return output
 }

@@ -3,7 +3,6 @@ package plugin
 import (
 	"cmp"
 	"encoding/csv"
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -25,15 +24,20 @@ func writeReportTable(s *session, rows []reportRow) error {
 		s.printf("No emergency change was made in that time.\n")
 		return nil
 	}
-	table := [][]string{{"TIME", "PERSON", "NAMESPACE", "OBJECT", "CHANGE", "RESOLUTION", "TOOK", "BY", "COMMIT", "REASON"}}
+	table := [][]string{{"TIME", "PERSON", "NAMESPACE", "OBJECT", "CHANGE", "RESOLUTION", "TOOK", "BY", "COMMIT", "REASON", "APPLICATION", "DEADLINE"}}
 	for _, row := range rows {
 		took := "-"
 		if row.SecondsToSettle != nil {
 			took = duration.HumanDuration(time.Duration(*row.SecondsToSettle) * time.Second)
 		}
+		reason := row.Reason
+		if row.Placeholder {
+			reason += " (placeholder)"
+		}
 		table = append(table, []string{
 			row.Time.Format(time.RFC3339), row.Person, cmp.Or(row.Namespace, "-"), row.Object, row.summary(),
-			row.Resolution, took, cmp.Or(row.SettledBy, "-"), cmp.Or(fmt.Sprintf("%.12s", row.Commit), "-"), row.Reason,
+			row.Resolution, took, cmp.Or(row.SettledBy, "-"), cmp.Or(fmt.Sprintf("%.12s", row.Commit), "-"), reason,
+			cmp.Or(row.Application, "-"), row.deadlineText(),
 		})
 	}
 	s.printTable(table)
@@ -50,19 +54,57 @@ func (row reportRow) summary() string {
 	return fmt.Sprintf("%s and %d more", row.Fields[0], len(row.Fields)-1)
 }
 
+func (row reportRow) deadlineText() string {
+	var words string
+	switch {
+	case row.Deadline == nil:
+		return "-"
+	case row.DeadlineMet == nil:
+		words = row.Deadline.Format(time.RFC3339)
+	case *row.DeadlineMet:
+		words = "met"
+	default:
+		words = "MISSED"
+	}
+	if len(row.Deferrals) > 0 {
+		words += ", deferred " + row.deferralsText()
+	}
+	return words
+}
+
+func (row reportRow) deferralsText() string {
+	var each []string
+	for _, d := range row.Deferrals {
+		each = append(each, fmt.Sprintf("by %s at %s from %s to %s: %s", d.By, timeText(&d.Time.Time), timeText(&d.From.Time), timeText(&d.Until.Time), d.Reason))
+	}
+	return strings.Join(each, "; ")
+}
+
+func timeText(t *time.Time) string {
+	if t == nil {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339)
+}
+
+func optional[T any](value *T) string {
+	if value == nil {
+		return ""
+	}
+	return fmt.Sprint(*value)
+}
+
 func writeReportCSV(s *session, rows []reportRow) error {
 	records := [][]string{{
 		"time", "person", "reason", "operation", "namespace", "object", "fields", "outcome",
 		"resolution", "settledAt", "secondsToSettle", "settledBy", "commit", "note", "record",
+		"incident", "placeholder", "application", "pullRequest", "deadline", "deadlineMet", "deferrals",
 	}}
 	for _, row := range rows {
-		var settledAt, seconds string
-		if row.SettledAt != nil {
-			settledAt, seconds = row.SettledAt.Format(time.RFC3339), strconv.FormatInt(*row.SecondsToSettle, 10)
-		}
 		record := []string{
 			row.Time.Format(time.RFC3339), row.Person, row.Reason, row.Operation, row.Namespace, row.Object, strings.Join(row.Fields, " "), row.Outcome,
-			row.Resolution, settledAt, seconds, row.SettledBy, row.Commit, row.Note, row.Record,
+			row.Resolution, timeText(row.SettledAt), optional(row.SecondsToSettle), row.SettledBy, row.Commit, row.Note, row.Record,
+			row.Incident, strconv.FormatBool(row.Placeholder), row.Application, row.PullRequest, timeText(row.Deadline), optional(row.DeadlineMet), row.deferralsText(),
 		}
 		for i := range record {
 			record[i] = csvText(record[i])
@@ -82,8 +124,5 @@ func csvText(cell string) string {
 }
 
 func writeReportJSON(s *session, rows []reportRow) error {
-	encoder := json.NewEncoder(s.Out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(map[string][]reportRow{"changes": rows})
+	return s.printJSON(map[string][]reportRow{"changes": rows})
 }

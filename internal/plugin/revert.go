@@ -1,9 +1,9 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -33,7 +33,7 @@ one is opened for it and closed again.`,
 		ValidArgsFunction: s.completeDebts,
 		RunE:              func(cmd *cobra.Command, args []string) error { return s.revert(cmd.Context(), args, reason, dryRun) },
 	}
-	cmd.Flags().StringVar(&reason, "reason", "", "The reason of the emergency that is opened. The default names the debt's own")
+	cmd.Flags().StringVar(&reason, "reason", "", "The reason of the emergency that is opened. The default is the debt's own")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "Only show what would be undone")
 	return cmd
 }
@@ -109,24 +109,25 @@ func (s *session) duringEmergency(ctx context.Context, person v1alpha1.Person, d
 	if isNamespace(ref) && debt.Status.Operation == v1alpha1.OperationDelete {
 		return write() // Its emergency would have to be inside it.
 	}
-	own, err := s.openEmergenciesOf(ctx, person, s.emergencyNamespace(ref))
+	namespace := s.emergencyNamespace(ref)
+	known, err := s.emergencies(ctx, namespace)
 	if err != nil {
 		return err
 	}
-	if reason == "" && slices.ContainsFunc(own, func(emergency v1alpha1.Emergency) bool {
-		return emergency.Covers(ref) && emergency.IsOpen(s.now().Add(time.Minute))
+	if reason == "" && slices.ContainsFunc(known, func(emergency v1alpha1.Emergency) bool {
+		return emergency.Spec.Person.Is(person) && emergency.Covers(ref) && emergency.IsOpen(s.now().Add(time.Minute))
 	}) {
 		return write()
 	}
-	// The debt's reason comes first, for a policy that wants a ticket there.
-	if reason == "" && len(debt.Status.Reasons) > 0 {
-		reason = fmt.Sprintf("%.900s (revert at %s)", debt.Status.Reasons[0], s.now().UTC().Format("2006-01-02 15:04:05.000 MST"))
-	}
-	if reason, err = checkReason(reason); err != nil {
+	if reason, err = checkReason(cmp.Or(reason, debt.Incident().Reason)); err != nil {
 		return err
 	}
-	emergency, err := s.createEmergency(ctx, person, ref, reason)
+	limits, err := s.limits(ctx)
 	if err != nil {
+		return err
+	}
+	emergency := v1alpha1.NewEmergency(namespace, person, ref, reason, s.now(), limits.duration)
+	if err := s.storeEmergency(ctx, emergency, known); err != nil {
 		return err
 	}
 	return errors.Join(write(), s.closeEmergency(context.WithoutCancel(ctx), emergency))

@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -125,6 +126,19 @@ func (s *session) now() time.Time {
 // printf writes to standard output. Pass people's text through printable.
 func (s *session) printf(format string, args ...any) {
 	_, _ = fmt.Fprintf(s.Out, format, args...)
+}
+
+// warnf writes one line to standard error.
+func (s *session) warnf(format string, args ...any) {
+	_, _ = fmt.Fprintln(s.ErrOut, "Warning:", printable(fmt.Sprintf(format, args...)))
+}
+
+// printJSON writes one value to standard output.
+func (s *session) printJSON(value any) error {
+	encoder := json.NewEncoder(s.Out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
 }
 
 // clockReader learns the server's time from its responses.

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,30 +22,32 @@ func statusCommand(s *session) *cobra.Command {
 	var all bool
 	cmd := &cobra.Command{
 		Use:   "status [KIND/NAME]",
-		Short: "Show the open emergencies, and what is owed to Git",
+		Short: "Show each incident: who is in it, and what it owes to Git",
 		Example: `  kubectl glassgate status -n shop
+  kubectl glassgate status -A -o json
   kubectl glassgate status -n shop deployment/checkout`,
 		Args:              optionalObjectArgs,
 		ValidArgsFunction: s.completeDebts,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return s.objectStatus(cmd.Context(), args)
-			}
-			namespace, err := s.namespace()
-			if err != nil {
-				return err
-			}
-			if all {
-				namespace = metav1.NamespaceAll
-			}
-			return s.status(cmd.Context(), namespace)
-		},
 	}
 	cmd.Flags().BoolVarP(&all, "all-namespaces", "A", false, "Show all namespaces")
+	output := outputFlag(cmd, "text", "json")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return s.objectStatus(cmd.Context(), args, *output == "json")
+		}
+		namespace, err := s.namespace()
+		if err != nil {
+			return err
+		}
+		if all {
+			namespace = metav1.NamespaceAll
+		}
+		return s.status(cmd.Context(), namespace, *output == "json")
+	}
 	return cmd
 }
 
-func (s *session) status(ctx context.Context, namespace string) error {
+func (s *session) status(ctx context.Context, namespace string, asJSON bool) error {
 	emergencies, err := s.emergencies(ctx, namespace)
 	if err != nil {
 		return err
@@ -55,63 +56,77 @@ func (s *session) status(ctx context.Context, namespace string) error {
 	if err != nil {
 		return err
 	}
+	emergencies = those(emergencies, func(e *v1alpha1.Emergency) bool { return e.IsOpen(s.now()) })
+	debts = slices.DeleteFunc(debts, func(debt v1alpha1.Debt) bool { return !owes(&debt) })
+	view := newStatusView(emergencies, debts)
+	if asJSON {
+		return s.printJSON(view)
+	}
+	for _, incident := range view.Incidents {
+		s.printIncident(incident)
+	}
 	where := "in namespace " + printable(namespace)
 	if namespace == metav1.NamespaceAll {
 		where = "in any namespace"
 	}
-	s.printEmergencies(emergencies, where)
-	s.printf("\n")
-	s.printDebts(debts, where)
+	if len(emergencies) == 0 {
+		s.printf("No emergency is open %s.\n", where)
+	}
+	if len(debts) == 0 {
+		s.printf("Nothing is owed to Git %s.\n", where)
+	}
 	return nil
 }
 
-func (s *session) printEmergencies(emergencies []v1alpha1.Emergency, where string) {
-	rows := [][]string{{"NAMESPACE", "EMERGENCY ON", "PERSON", "ENDS IN", "REASON"}}
-	for _, emergency := range emergencies {
-		spec := emergency.Spec
-		if left := emergency.End().Sub(s.now()); left > 0 {
-			rows = append(rows, []string{emergency.Namespace, spec.Object.String(), spec.Person.Name, duration.HumanDuration(left), spec.Reason})
+func (s *session) printIncident(incident *incidentView) {
+	title := incident.Reason
+	if incident.Placeholder {
+		title += " (the placeholder, which joins no other)"
+	}
+	s.printTable([][]string{{"Incident:", title}, {"People:", strings.Join(incident.People, ", ")}})
+	emergencies := [][]string{{"NAMESPACE", "EMERGENCY ON", "PERSON", "ENDS IN"}}
+	for _, e := range incident.Emergencies {
+		emergencies = append(emergencies, []string{e.Namespace, e.Object, e.Person, duration.HumanDuration(e.End.Sub(s.now()))})
+	}
+	debts := [][]string{{"NAMESPACE", "DEBT ON", "PHASE", "STANDING", "PEOPLE"}}
+	for _, d := range incident.Debts {
+		debts = append(debts, []string{d.Namespace, d.Object, d.Phase, s.standing(d.debt), strings.Join(d.People, ", ")})
+	}
+	for _, table := range [][][]string{emergencies, debts} {
+		if len(table) > 1 {
+			s.printf("\n")
+			s.printTable(table)
 		}
 	}
-	if len(rows) == 1 {
-		s.printf("No emergency is open %s.\n", where)
-		return
+	for _, d := range incident.Debts {
+		s.printRemarks(d)
 	}
-	s.printTable(rows)
+	s.printf("\n")
 }
 
-func (s *session) printDebts(debts []v1alpha1.Debt, where string) {
-	debts = slices.DeleteFunc(debts, func(debt v1alpha1.Debt) bool { return !owes(&debt) })
-	if len(debts) == 0 {
-		s.printf("Nothing is owed to Git %s.\n", where)
-		return
+func (s *session) printRemarks(d debtView) {
+	object := printable(d.Object)
+	if len(d.Reasons) > 1 {
+		s.printf("\n%s was also changed for: %s\n", object, printable(strings.Join(d.Reasons[1:], "; ")))
 	}
-	rows := [][]string{{"NAMESPACE", "DEBT ON", "PHASE", "STANDING", "PEOPLE", "REASONS"}}
-	for _, debt := range debts {
-		status := debt.Status
-		rows = append(rows, []string{
-			debt.Namespace, debt.Spec.Object.String(), string(status.Phase), s.standing(&debt),
-			strings.Join(status.People, ", "), strings.Join(status.Reasons, "; "),
-		})
+	if d.Lost != "" {
+		s.printf("\nLOST %s: %s\n", object, printableLines(d.Lost))
 	}
-	s.printTable(rows)
-	for _, debt := range debts {
-		object := printable(debt.Spec.Object.String())
-		for _, kind := range []string{v1alpha1.ConditionLost, v1alpha1.ConditionStalled} {
-			if condition := meta.FindStatusCondition(debt.Status.Conditions, kind); condition != nil && condition.Status == metav1.ConditionTrue {
-				s.printf("\n%s %s: %s\n", strings.ToUpper(kind), object, printableLines(condition.Message))
-			}
-		}
-		if debt.Status.PullRequest != "" {
-			s.printf("\nPull request for %s: %s\n", object, printable(debt.Status.PullRequest))
-		}
+	if d.Stalled != "" {
+		s.printf("\nSTALLED %s: %s\n", object, printableLines(d.Stalled))
+	}
+	if d.PullRequest != "" {
+		s.printf("\nPull request for %s: %s\n", object, printable(d.PullRequest))
 	}
 }
 
-func (s *session) objectStatus(ctx context.Context, args []string) error {
+func (s *session) objectStatus(ctx context.Context, args []string, asJSON bool) error {
 	debt, err := s.debt(ctx, args)
 	if err != nil {
 		return err
+	}
+	if asJSON {
+		return s.printJSON(newStatusView(nil, []v1alpha1.Debt{*debt}))
 	}
 	status := debt.Status
 	rows := [][]string{
@@ -123,6 +138,9 @@ func (s *session) objectStatus(ctx context.Context, args []string) error {
 	}
 	if status.Application != nil {
 		rows = append(rows, []string{"Application:", status.Application.String()})
+	}
+	for _, deferral := range status.Deferrals {
+		rows = append(rows, []string{"Deferred:", fmt.Sprintf("until %s by %s: %s", s.when(deferral.Until.Time), deferral.By, deferral.Reason)})
 	}
 	if status.Hold != nil {
 		rows = append(rows, []string{"Writes held:", fmt.Sprintf("%d, the last at %s", status.Hold.Count, s.when(status.Hold.LastTime.Time))})
@@ -160,6 +178,9 @@ func (s *session) standing(debt *v1alpha1.Debt) string {
 	left := debt.Status.Deadline.Sub(s.now())
 	if left < 0 {
 		return "OVERDUE by " + duration.HumanDuration(-left)
+	}
+	if len(debt.Status.Deferrals) > 0 {
+		return "deferred, due in " + duration.HumanDuration(left)
 	}
 	return "due in " + duration.HumanDuration(left)
 }

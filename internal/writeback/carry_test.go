@@ -12,6 +12,7 @@ import (
 	"github.com/glassgate/glassgate/internal/writeback/render"
 	"github.com/glassgate/glassgate/internal/writeback/tree"
 	"github.com/glassgate/glassgate/internal/writeback/yamledit"
+	"github.com/glassgate/glassgate/test/fixture"
 )
 
 func argo(kind, name string) v1alpha1.ObjectReference {
@@ -79,7 +80,7 @@ func TestAValueIsFollowedToWhereItIsDeclared(t *testing.T) {
 }
 
 func TestADeployerThatIsDownIsNoStall(t *testing.T) {
-	down, before := errors.New("down"), parse("{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 2}}")
+	down, before := errors.New("down"), parse(fixture.Web().String())
 	_, err := Plan(t.Context(), newRenderer(t), Request{
 		Workspace: render.Workspace{Roots: map[string]string{"": unpack(t, "chain")}},
 		Sources:   []render.Source{sourceIn("app", "helm: {valuesObject: {replicas: 2}}")},

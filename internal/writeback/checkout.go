@@ -119,6 +119,11 @@ func (c *Checkout) Others() []Other {
 	return others
 }
 
+// Edited makes a result of edits that no debt is behind, to show and to save. Its diff shows no line of the Secrets among the objects.
+func (c *Checkout) Edited(before, after map[render.File][]byte, objects []render.Object) *Result {
+	return &Result{Edits: after, before: before, secrets: secretsIn(objects)}
+}
+
 // Save writes a result's edits. It refuses if a file has changed since it was read.
 func (c *Checkout) Save(result *Result) error {
 	for _, file := range result.Files() {

@@ -178,10 +178,10 @@ func (s *source) isRandom(id identity, path string) bool {
 	return slices.ContainsFunc(s.random[id], func(random string) bool { return field.Under(path, random) })
 }
 
-// secrets returns each line of the values of the source's Secrets, as they may be written in a file.
-func (v view) secrets() []string {
+// secretsIn returns each line of the values of the Secrets among some objects, as they may be written in a file.
+func secretsIn(objects []render.Object) []string {
 	var lines []string
-	for _, o := range v.objects {
+	for _, o := range objects {
 		if !field.IsSecret(o.Object) {
 			continue
 		}

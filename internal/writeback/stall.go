@@ -10,7 +10,7 @@ import (
 )
 
 // Reason is why a change was not written. It is the reason of a Debt's Stalled
-// condition, and docs/write-back.md says what to do about each.
+// condition, and docs/reference/write-back.md says what to do about each.
 type Reason string
 
 // The reasons that lie in the change or the source.

@@ -109,7 +109,7 @@ func Plan(ctx context.Context, renderer *render.Renderer, request Request) (*Res
 	maps.DeleteFunc(result.Edits, func(file render.File, _ []byte) bool { return file.IsSpec() })
 	for ; p != nil; p = p.deployer {
 		for _, s := range p.sources {
-			result.secrets = append(result.secrets, s.last.secrets()...)
+			result.secrets = append(result.secrets, secretsIn(s.last.objects)...)
 		}
 	}
 	return result, nil

@@ -15,7 +15,7 @@ tls:
   caBundle: ""
 
 identities:
-  # Never denied. Added to service accounts, system:*, and the users of EKS, AKS and k3s. In all of these, * stands for any text.
+  # Never denied. Added to service accounts, system:*, and the users of EKS, AKS, k3s and RKE2. In all of these, * stands for any text.
   machines:
     # Their user names.
     users: []
@@ -33,11 +33,20 @@ identities:
     users: []
     # Their groups.
     groups: []
+  # Who writes Applications for the users of Argo CD's CLI and UI. Added to service accounts named *argocd-server.
+  argoCDServer:
+    # Their user names.
+    users: []
+    # Their groups.
+    groups: []
 
-# Writes that pass unrecorded. Each has some of `users`, `groups`, `kinds` and `fields`: see docs/webhook.md.
+# The API groups and resources to guard, each as `apiGroups` and `resources`. Empty means all, which GKE Autopilot refuses.
+guardedResources: []
+
+# Writes that pass unrecorded. Each has some of `users`, `groups`, `kinds` and `fields`: see docs/reference/webhook.md.
 exemptions: []
 
-# Fields that are hidden like a Secret's values. Each has `fields`, and may have `kinds`: see docs/security.md.
+# Fields that are hidden like a Secret's values. Each has `fields`, and may have `kinds`: see docs/reference/security.md.
 sensitiveFields: []
 
 # Further checks of who calls the webhook and the guard. A secret in the path is always checked.
@@ -62,12 +71,18 @@ failClosed: false
 responderGroups: []
 
 emergency:
+  # How long an emergency lasts, and how much time `extend` adds.
+  duration: 1h
+  # How far ahead `--for` and `extend` can make one end. At most 24h.
+  maxDuration: 4h
   # A ConfigMap with Rego in `package glassgate.emergency`, which limits emergencies.
   policyConfigMap: ""
 
 debts:
   # How long after its first change a debt becomes overdue.
   deadline: 24h
+  # How far `defer` can move that, in all. 0s allows no deferral.
+  maxDeferral: 168h
   # How long settled changes are kept.
   retention: 9600h
 
@@ -82,6 +97,31 @@ argocd:
   serverName: ""
   # This cluster among Argo CD's destinations: its server URL or its name.
   cluster: https://kubernetes.default.svc
+  # warn or enforce. A change to an Application or an ApplicationSet then needs an emergency, also through Argo CD's CLI and UI.
+  guardApplications: ""
+
+hooks:
+  # Set up a namespace for the gate's hooks, as the chart glassgate-hook-setup does. Use one or the other.
+  enabled: false
+  # That namespace. Put the hooks' own token there, never the controller's.
+  namespace: glassgate-hooks
+  # Create it, at the restricted Pod Security level.
+  createNamespace: true
+  argocd:
+    # The address of Argo CD's API. Empty means argocd.url, or else Argo CD's usual one.
+    url: ""
+    # Argo CD's own certificate, or its CA, as PEM. Empty means the system's CAs.
+    ca: ""
+    # The name in that certificate. Empty means argocd.serverName.
+    serverName: ""
+  # The namespaces whose objects and debts hooks may read. Empty means all.
+  namespaces: []
+  # API groups of custom resources that they may read, beside those that the view role covers.
+  apiGroups: []
+  # Also those of every CRD that is in the cluster when Helm installs or upgrades this.
+  installedAPIGroups: true
+  # Let them make server-side dry runs. In RBAC that is a right to write, which an admission policy limits to dry runs.
+  dryRun: false
 
 flux:
   # Say that the cluster has Flux, where Helm cannot see that, as with helm template. Only write-back needs it.
@@ -92,7 +132,7 @@ flux:
   overdueStops: false
 
 writeBack:
-  # The repositories that pull requests are opened in. Each has `url`, `forge` and `secret`: docs/write-back.md has the other keys.
+  # The repositories that pull requests are opened in. Each has `url`, `forge` and `secret`: docs/reference/write-back.md has the other keys.
   repositories: []
   # The private chart repositories and registries that sources use. Each has `url`, `secret` and `plainHTTP`.
   chartRepositories: []
@@ -106,7 +146,7 @@ notifications:
 webhook:
   # The number of replicas.
   replicas: 2
-  # The port that the API server calls. Private GKE clusters let it reach only 443 and 10250.
+  # The port that the API server calls. Private GKE clusters let it reach only 443 and 10250. On Fargate, 10250 is the kubelet's.
   port: 10250
   # The port of the probes.
   healthPort: 8081
@@ -118,6 +158,12 @@ webhook:
   resources:
     requests: {cpu: 50m, memory: 96Mi}
     limits: {memory: 512Mi}
+  # More variables for the container, such as HTTPS_PROXY.
+  env: []
+  # More labels for the Pods.
+  podLabels: {}
+  # Annotations for the Pods.
+  podAnnotations: {}
   # The Pods' priority class.
   priorityClassName: ""
   # The Pods' node selector.
@@ -132,6 +178,12 @@ controller:
   resources:
     requests: {cpu: 20m, memory: 96Mi}
     limits: {memory: 1Gi}
+  # More variables for the container, such as HTTPS_PROXY.
+  env: []
+  # More labels for the Pods.
+  podLabels: {}
+  # Annotations for the Pods.
+  podAnnotations: {}
   # The Pods' priority class.
   priorityClassName: ""
   # The Pods' node selector.
@@ -170,10 +222,24 @@ guard:
   configMap: ""
   # The number of replicas.
   replicas: 2
+  # The port that the API server calls. 0 means webhook.port.
+  port: 0
+  # The port of the probes.
+  healthPort: 8081
+  # The port of the metrics.
+  metricsPort: 8080
+  # As webhook.hostNetwork. Give the guard three ports of its own, so that both fit on one node.
+  hostNetwork: false
   # The container's resources.
   resources:
     requests: {cpu: 50m, memory: 96Mi}
     limits: {memory: 512Mi}
+  # More variables for the container, such as HTTPS_PROXY.
+  env: []
+  # More labels for the Pods.
+  podLabels: {}
+  # Annotations for the Pods.
+  podAnnotations: {}
   # The Pods' priority class.
   priorityClassName: ""
   # The Pods' node selector.

@@ -86,6 +86,30 @@ spec:
             description: DebtSpec names the object, and holds what people ask of its
               debt.
             properties:
+              deferral:
+                description: Deferral is the latest request to move the deadline.
+                properties:
+                  by:
+                    description: By is the user name of the person who defers. It
+                      must be their own.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                  reason:
+                    description: Reason is why the fix has to stay out of Git for
+                      longer.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                  until:
+                    description: Until is the new deadline.
+                    format: date-time
+                    type: string
+                required:
+                - by
+                - reason
+                - until
+                type: object
               discard:
                 description: Discard ends the debt without a write-back.
                 properties:
@@ -234,6 +258,44 @@ spec:
                 description: Deadline is when the debt becomes overdue.
                 format: date-time
                 type: string
+              deferrals:
+                description: Deferrals are those that have moved it, oldest first.
+                items:
+                  description: AcceptedDeferral is a deferral that has taken effect.
+                  properties:
+                    by:
+                      description: By is the user name of the person who defers. It
+                        must be their own.
+                      maxLength: 1024
+                      minLength: 1
+                      type: string
+                    from:
+                      description: From is the deadline that it replaced.
+                      format: date-time
+                      type: string
+                    reason:
+                      description: Reason is why the fix has to stay out of Git for
+                        longer.
+                      maxLength: 1024
+                      minLength: 1
+                      type: string
+                    time:
+                      description: Time is when the controller accepted it.
+                      format: date-time
+                      type: string
+                    until:
+                      description: Until is the new deadline.
+                      format: date-time
+                      type: string
+                  required:
+                  - by
+                  - from
+                  - reason
+                  - time
+                  - until
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               emergencies:
                 description: Emergencies are the names of the emergencies that permitted
                   the changes.
@@ -368,6 +430,10 @@ spec:
                 type: object
               lastChange:
                 description: LastChange is the time of the latest change.
+                format: date-time
+                type: string
+              latestDeadline:
+                description: LatestDeadline is as far as deferrals can move it.
                 format: date-time
                 type: string
               observed:
@@ -508,6 +574,10 @@ spec:
             description: EmergencySpec says who may change what, why, and for how
               long.
             properties:
+              closed:
+                description: Closed tells that the person ended it, and that it did
+                  not run out.
+                type: boolean
               end:
                 description: End is when it stops permitting anything. Closing an
                   emergency moves End to now.
@@ -1117,6 +1187,74 @@ spec:
                 required:
                 - resolution
                 - time
+                type: object
+              terms:
+                description: Terms are set once the change is deferred or settled.
+                properties:
+                  application:
+                    description: Application deployed the object.
+                    properties:
+                      kind:
+                        description: Kind is Kustomization or HelmRelease. It is empty
+                          for Argo CD.
+                        type: string
+                      name:
+                        description: Name is the Application's name.
+                        type: string
+                      namespace:
+                        description: Namespace is empty for an Application in Argo
+                          CD's own namespace.
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  deadline:
+                    description: Deadline is when the debt was due, after its deferrals.
+                    format: date-time
+                    type: string
+                  deferrals:
+                    description: Deferrals are those that moved the deadline, oldest
+                      first.
+                    items:
+                      description: AcceptedDeferral is a deferral that has taken effect.
+                      properties:
+                        by:
+                          description: By is the user name of the person who defers.
+                            It must be their own.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        from:
+                          description: From is the deadline that it replaced.
+                          format: date-time
+                          type: string
+                        reason:
+                          description: Reason is why the fix has to stay out of Git
+                            for longer.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        time:
+                          description: Time is when the controller accepted it.
+                          format: date-time
+                          type: string
+                        until:
+                          description: Until is the new deadline.
+                          format: date-time
+                          type: string
+                      required:
+                      - by
+                      - from
+                      - reason
+                      - time
+                      - until
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  pullRequest:
+                    description: PullRequest is the address of the pull request that
+                      the debt had.
+                    type: string
                 type: object
             type: object
         required:

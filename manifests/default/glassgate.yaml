@@ -57,6 +57,16 @@ metadata:
     app.kubernetes.io/name: glassgate
     app.kubernetes.io/component: webhook
 ---
+# Source: glassgate/templates/webhook-head.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: glassgate-warnings
+  namespace: glassgate-system
+  labels:
+    app.kubernetes.io/name: glassgate
+    app.kubernetes.io/component: webhook
+---
 # Source: glassgate/templates/webhook-settings.yaml
 apiVersion: v1
 kind: ConfigMap
@@ -85,7 +95,9 @@ data:
         - system:*
         - eks:*
         - aksService
+        - hcpService
         - k3s-cloud-controller-manager
+        - rke2-cloud-controller-manager
       people:
         groups: []
         users:
@@ -143,6 +155,24 @@ aggregationRule:
     - matchLabels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}
     - matchLabels: {glassgate.dev/aggregate-to-controller: "true"}
 ---
+# Source: glassgate/templates/limits.yaml
+# This grants only the right to read itself. It tells the plugin the limits, also for someone with no right outside their namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: glassgate-limits
+  labels:
+    app.kubernetes.io/name: glassgate
+  annotations:
+    glassgate.dev/duration: 1h
+    glassgate.dev/max-duration: 4h
+    glassgate.dev/max-deferral: 168h
+rules:
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles]
+    resourceNames: [glassgate-limits]
+    verbs: [get]
+---
 # Source: glassgate/templates/people-rbac.yaml
 # Whoever may view a namespace sees its emergencies and debts.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -159,7 +189,7 @@ rules:
 ---
 # Source: glassgate/templates/people-rbac.yaml
 # Whoever may edit a namespace can open and close an emergency there, and
-# discard a debt. Admission policies hold them to their own name.
+# defer or discard a debt. Admission policies hold them to their own name.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -187,6 +217,10 @@ rules:
   - apiGroups: [glassgate.dev]
     resources: [emergencies, emergencychanges, debts]
     verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [glassgate-warnings]
+    verbs: [get]
 ---
 # Source: glassgate/templates/webhook-rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -252,6 +286,17 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: glassgat
 subjects:
   - {kind: ServiceAccount, name: glassgate-controller, namespace: glassgate-system}
 ---
+# Source: glassgate/templates/limits.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: glassgate-limits
+  labels:
+    app.kubernetes.io/name: glassgate
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: glassgate-limits}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
+---
 # Source: glassgate/templates/webhook-rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -294,7 +339,7 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [glassgate-head]
+    resourceNames: [glassgate-head, glassgate-warnings]
     verbs: [get, update]
 ---
 # Source: glassgate/templates/webhook-key.yaml
@@ -386,11 +431,11 @@ spec:
   template:
     metadata:
       labels:
-        app.kubernetes.io/name: glassgate
         app.kubernetes.io/component: controller
+        app.kubernetes.io/name: glassgate
       annotations:
-        checksum/write-back: 96e8e23fbbc73598fe90a40e5500d66f18ec07f4f96f383b174389c8cdaf8a52
         checksum/sensitive-fields: 4f53cda18c2baa0c0354bb5f9a3ecbe5ed12ab4d8e11ba873c2f11161202b945
+        checksum/write-back: 96e8e23fbbc73598fe90a40e5500d66f18ec07f4f96f383b174389c8cdaf8a52
     spec:
       serviceAccountName: glassgate-controller
       securityContext:
@@ -419,6 +464,7 @@ spec:
             - --metrics-listen=:8080
             - --namespace=glassgate-system
             - --deadline=24h
+            - --max-deferral=168h
             - --retention=9600h
             - --settings=/etc/glassgate/settings/settings.yaml
           ports:
@@ -451,10 +497,10 @@ spec:
   template:
     metadata:
       labels:
-        app.kubernetes.io/name: glassgate
         app.kubernetes.io/component: webhook
+        app.kubernetes.io/name: glassgate
       annotations:
-        checksum/values: 6ce99debab0cd1ceb485d8c7e9907063e9d8ea1cd5f0e227c646458b1bf53781
+        checksum/values: 6fd1f48782c511e62fb11e17d132d938965a43ffe6f5287b3206d13e884f4211
     spec:
       serviceAccountName: glassgate-webhook
       securityContext:
@@ -526,6 +572,7 @@ metadata:
     app.kubernetes.io/component: webhook
   annotations:
     argocd.argoproj.io/sync-wave: "1"
+    admissions.enforcer/disabled: "true"
     cert-manager.io/inject-ca-from: glassgate-system/glassgate-webhook
 webhooks:
   - name: hold.plain.glassgate.dev
@@ -546,10 +593,7 @@ webhooks:
       - name: gitops
         expression: "(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) || (request.userInfo.?username.orValue('').startsWith('system:serviceaccount:') && !request.userInfo.username.startsWith('system:serviceaccount:kube-system:') && (request.?options.?fieldManager.orValue('') in ['kustomize-controller', 'helm-controller', 'flux-operator'] || request.operation == 'DELETE' && oldObject != null && ['kustomize.toolkit.fluxcd.io/name', 'helm.toolkit.fluxcd.io/name', 'resourceset.fluxcd.controlplane.io/name'].exists(key, key in oldObject.metadata.?labels.orValue({})) || request.resource.resource == 'secrets' && object != null && object.?type.orValue('') == 'helm.sh/release.v1'))"
       - name: declarable
-        expression: >-
-          (!request.?dryRun.orValue(false) || request.?options.?fieldManager.orValue('') in ['kustomize-controller', 'helm-controller', 'flux-operator'])
-          && !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
-          && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases'])
+        expression: "(!request.?dryRun.orValue(false) || request.?options.?fieldManager.orValue('') in ['kustomize-controller', 'helm-controller', 'flux-operator']) && !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev']) && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases', 'template.openshift.io/processedtemplates']) && !(request.resource.?group.orValue('') in ['authorization.openshift.io', 'security.openshift.io'] && request.resource.resource.endsWith('reviews'))"
   - name: hold-labelled.plain.glassgate.dev
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
@@ -570,10 +614,7 @@ webhooks:
       - name: gitops
         expression: "(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) || (request.userInfo.?username.orValue('').startsWith('system:serviceaccount:') && !request.userInfo.username.startsWith('system:serviceaccount:kube-system:') && (request.?options.?fieldManager.orValue('') in ['kustomize-controller', 'helm-controller', 'flux-operator'] || request.operation == 'DELETE' && oldObject != null && ['kustomize.toolkit.fluxcd.io/name', 'helm.toolkit.fluxcd.io/name', 'resourceset.fluxcd.controlplane.io/name'].exists(key, key in oldObject.metadata.?labels.orValue({})) || request.resource.resource == 'secrets' && object != null && object.?type.orValue('') == 'helm.sh/release.v1'))"
       - name: declarable
-        expression: >-
-          (!request.?dryRun.orValue(false) || request.?options.?fieldManager.orValue('') in ['kustomize-controller', 'helm-controller', 'flux-operator'])
-          && !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
-          && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases'])
+        expression: "(!request.?dryRun.orValue(false) || request.?options.?fieldManager.orValue('') in ['kustomize-controller', 'helm-controller', 'flux-operator']) && !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev']) && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases', 'template.openshift.io/processedtemplates']) && !(request.resource.?group.orValue('') in ['authorization.openshift.io', 'security.openshift.io'] && request.resource.resource.endsWith('reviews'))"
 ---
 # Source: glassgate/templates/webhook-validating.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -585,6 +626,7 @@ metadata:
     app.kubernetes.io/component: webhook
   annotations:
     argocd.argoproj.io/sync-wave: "1"
+    admissions.enforcer/disabled: "true"
     cert-manager.io/inject-ca-from: glassgate-system/glassgate-webhook
 webhooks:
   - name: enforce.plain.glassgate.dev
@@ -602,11 +644,10 @@ webhooks:
         - {"key":"glassgate.dev/mode","operator":"In","values":["enforce"]}
     matchConditions:
       - name: person-or-marked
-        expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || object != null && object.?metadata.?selfLink.orValue('') == 'glassgate.dev/final'"
+        expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|hcpService|k3s-cloud-controller-manager|rke2-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || object != null && object.?metadata.?selfLink.orValue('') == 'glassgate.dev/final'"
       - name: declarable
         expression: >-
-          !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
-          && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases'])
+          !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev']) && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases', 'template.openshift.io/processedtemplates']) && !(request.resource.?group.orValue('') in ['authorization.openshift.io', 'security.openshift.io'] && request.resource.resource.endsWith('reviews'))
           && (request.?subResource.orValue('') == '' || request.operation == 'UPDATE' && request.subResource != 'ephemeralcontainers')
   - name: warn.plain.glassgate.dev
     admissionReviewVersions: [v1]
@@ -623,11 +664,10 @@ webhooks:
         - {"key":"glassgate.dev/mode","operator":"In","values":["warn"]}
     matchConditions:
       - name: person-or-marked
-        expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || object != null && object.?metadata.?selfLink.orValue('') == 'glassgate.dev/final'"
+        expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|hcpService|k3s-cloud-controller-manager|rke2-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || object != null && object.?metadata.?selfLink.orValue('') == 'glassgate.dev/final'"
       - name: declarable
         expression: >-
-          !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
-          && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases'])
+          !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev']) && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases', 'template.openshift.io/processedtemplates']) && !(request.resource.?group.orValue('') in ['authorization.openshift.io', 'security.openshift.io'] && request.resource.resource.endsWith('reviews'))
           && (request.?subResource.orValue('') == '' || request.operation == 'UPDATE' && request.subResource != 'ephemeralcontainers')
   - name: labelled.plain.glassgate.dev
     admissionReviewVersions: [v1]
@@ -646,11 +686,10 @@ webhooks:
         - {"key":"glassgate.dev/mode","operator":"Exists"}
     matchConditions:
       - name: person-or-marked
-        expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || object != null && object.?metadata.?selfLink.orValue('') == 'glassgate.dev/final'"
+        expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|hcpService|k3s-cloud-controller-manager|rke2-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || object != null && object.?metadata.?selfLink.orValue('') == 'glassgate.dev/final'"
       - name: declarable
         expression: >-
-          !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
-          && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases'])
+          !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev']) && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases', 'template.openshift.io/processedtemplates']) && !(request.resource.?group.orValue('') in ['authorization.openshift.io', 'security.openshift.io'] && request.resource.resource.endsWith('reviews'))
           && (request.?subResource.orValue('') == '' || request.operation == 'UPDATE' && request.subResource != 'ephemeralcontainers')
   - name: emergency.plain.glassgate.dev
     admissionReviewVersions: [v1]
@@ -807,7 +846,7 @@ spec:
       - {apiGroups: [glassgate.dev], apiVersions: [v1alpha1], resources: [emergencies], operations: [CREATE, UPDATE]}
   matchConditions:
     - name: untrusted
-      expression: "!request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-') && ((((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || !authorizer.group('glassgate.dev').resource('emergencychanges').check('create').allowed())"
+      expression: "!request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-') && ((((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|hcpService|k3s-cloud-controller-manager|rke2-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || !authorizer.group('glassgate.dev').resource('emergencychanges').check('create').allowed())"
   variables:
     - name: names
       expression: >-
@@ -816,6 +855,8 @@ spec:
           ? name.substring(0, size(name) - size(name.find('(aws-go-sdk|aws-sdk-js|botocore-session)-[0-9]+$'))) + '*' : name)
     - name: own
       expression: variables.names[0] == variables.names[1]
+    - name: length
+      expression: timestamp(object.spec.end) - timestamp(object.spec.start)
   validations:
     - expression: oldObject != null || variables.own
       messageExpression: "'an emergency must be in your own name, which is ' + request.userInfo.username"
@@ -829,14 +870,15 @@ spec:
     - expression: oldObject != null || object.spec.reason.matches('[^\\p{Z}\\p{C}]')
       message: the reason is blank
       reason: Forbidden
-    - expression: oldObject != null || timestamp(object.spec.end) - timestamp(object.spec.start) <= duration('1h')
-      message: an emergency lasts at most one hour
+    - expression: oldObject != null || variables.length <= duration('4h')
+      message: an emergency lasts at most 4h
       reason: Forbidden
     - expression: >-
         oldObject == null
         || object.spec.person == oldObject.spec.person && object.spec.reason == oldObject.spec.reason && object.spec.object == oldObject.spec.object
         && timestamp(object.spec.start) <= timestamp(oldObject.spec.start) && timestamp(object.spec.end) <= timestamp(oldObject.spec.end)
-      message: an emergency can only be ended sooner; to go on, open another with a new reason
+        && variables.length <= timestamp(oldObject.spec.end) - timestamp(oldObject.spec.start)
+      message: an emergency can only be ended sooner; for more time, run kubectl glassgate extend
       reason: Forbidden
     - expression: >-
         oldObject == null || variables.own || object.spec == oldObject.spec
@@ -859,8 +901,22 @@ spec:
       - {apiGroups: [glassgate.dev], apiVersions: [v1alpha1], resources: [debts, debts/status], operations: [CREATE, UPDATE]}
   matchConditions:
     - name: untrusted
-      expression: "!request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-') && ((((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || !authorizer.group('glassgate.dev').resource('emergencychanges').check('create').allowed())"
+      expression: "!request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-') && ((((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|hcpService|k3s-cloud-controller-manager|rke2-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-')) || !authorizer.group('glassgate.dev').resource('emergencychanges').check('create').allowed())"
+  variables:
+    - name: defers
+      expression: has(object.spec.deferral) && (oldObject == null || object.spec.?deferral != oldObject.spec.?deferral)
   validations:
+    - expression: "!variables.defers || object.spec.deferral.by == request.userInfo.username"
+      messageExpression: "'a deferral must be in your own name, which is ' + request.userInfo.username"
+      reason: Forbidden
+    - expression: "!variables.defers || object.spec.deferral.reason.matches('[^\\\\p{Z}\\\\p{C}]')"
+      message: the reason is blank
+      reason: Forbidden
+    - expression: >-
+        !variables.defers || oldObject != null && oldObject.?status.?latestDeadline.hasValue()
+        && timestamp(object.spec.deferral.until) <= timestamp(oldObject.status.latestDeadline) && size(oldObject.status.?deferrals.orValue([])) < 20
+      message: a debt can be deferred 20 times, and by at most 168h in all
+      reason: Forbidden
     - expression: >-
         !has(object.spec.discard) || object.spec.discard.by == request.userInfo.username
         || oldObject != null && object.spec.?discard == oldObject.spec.?discard
@@ -888,7 +944,7 @@ spec:
       - {apiGroups: [glassgate.dev], apiVersions: [v1alpha1], resources: [emergencychanges, emergencychanges/status], operations: [CREATE, UPDATE, DELETE]}
   matchConditions:
     - name: person
-      expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|k3s-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-'))"
+      expression: "(((request.userInfo.?username.orValue('').matches(\"^(?s:system:admin)$\")) || !(request.userInfo.?username.orValue('').matches(\"^(?s:system:.*|eks:.*|aksService|hcpService|k3s-cloud-controller-manager|rke2-cloud-controller-manager)$\"))) && !(request.userInfo.?username.orValue('').matches(\"^(?s:system:serviceaccount:.*:.*argocd-application-controller|system:serviceaccount:.*:argocd-manager|system:serviceaccount:.*:kustomize-controller|system:serviceaccount:.*:helm-controller|system:serviceaccount:.*:flux-operator)$\")) && !request.userInfo.?username.orValue('').startsWith('system:serviceaccount:glassgate-system:glassgate-'))"
   validations:
     - expression: >-
         request.operation == 'UPDATE' && object.?status == oldObject.?status

@@ -77,7 +77,7 @@ func addHistory(b *testing.B, env *harness.Env, namespace string) {
 		return object
 	}
 	putInEtcd(b, env, "/registry/glassgate.dev/emergencies", pastEmergencies, func(i int) client.Object {
-		emergency := v1alpha1.NewEmergency(objectOf(i).Namespace, v1alpha1.Person{Name: "oncall"}, objectOf(i), fmt.Sprint("INC-", i), then)
+		emergency := v1alpha1.NewEmergency(objectOf(i).Namespace, v1alpha1.Person{Name: "oncall"}, objectOf(i), fmt.Sprint("INC-", i), then, time.Hour)
 		emergency.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Emergency"))
 		return emergency
 	})

@@ -16,6 +16,7 @@ import (
 
 	"k8s.io/client-go/discovery"
 
+	"github.com/glassgate/glassgate/test/fixture"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
@@ -118,14 +119,13 @@ func BenchmarkGateDryRuns(b *testing.B) {
 	deployments := func(tag string) string {
 		var text strings.Builder
 		for i := range manyObjects {
-			fmt.Fprintf(&text, `---
-{apiVersion: apps/v1, kind: Deployment, metadata: {name: app-%d, namespace: default}, spec: {selector: {matchLabels: {app: a}},
-  template: {metadata: {labels: {app: a}}, spec: {containers: [{name: app, image: "app:%s", ports: [{containerPort: 80}], env: [{name: A, value: a}]}]}}}}
-`, i, tag)
+			deployment := fixture.Checkout("A").Named(fmt.Sprint("app-", i)).With("ports: [{containerPort: 80}]")
+			deployment.Image = "app:" + tag
+			text.WriteString("---\n" + deployment.String())
 		}
 		return text.String()
 	}
-	env.Apply(b, "", deployments("1"))
+	env.Apply(b, "default", deployments("1"))
 	manifests := filepath.Join(b.TempDir(), "manifests.yaml")
 	harness.Must(b, os.WriteFile(manifests, []byte(deployments("2")), 0o600))
 	var kubectl, with, without timings

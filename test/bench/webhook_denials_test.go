@@ -26,6 +26,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/test/fixture"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
@@ -55,16 +56,7 @@ func benchDeployment(b *testing.B, env *harness.Env, namespace, name string) *ap
 	for i := range 45 {
 		variables = append(variables, fmt.Sprintf("{name: SETTING_%d, value: value-of-setting-%[1]d}", i))
 	}
-	env.Apply(b, namespace, `
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: `+name+`, labels: {app: checkout}}
-spec:
-  selector: {matchLabels: {app: checkout}}
-  template:
-    metadata: {labels: {app: checkout}}
-    spec: {containers: [{name: app, image: "shop:1", env: [`+strings.Join(variables, ", ")+`]}]}
-`)
+	env.Apply(b, namespace, fixture.Checkout().Named(name).With("env: ["+strings.Join(variables, ", ")+"]").String())
 	deployment := &appsv1.Deployment{}
 	harness.Must(b, env.Client.Get(b.Context(), client.ObjectKey{Namespace: namespace, Name: name}, deployment))
 	deployment.APIVersion, deployment.Kind = "apps/v1", "Deployment"

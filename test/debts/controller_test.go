@@ -39,9 +39,9 @@ func TestScalingThereAndBackAndThereIsOneDebt(t *testing.T) {
 func TestAForcedReplaceOwesOnlyWhatDiffers(t *testing.T) {
 	t.Parallel()
 	i := opened(t)
-	manifest, _, _ := strings.Cut(strings.Replace(shop, "checkout:1", "checkout:2", 1), "---")
+	manifest, _, _ := strings.Cut(strings.Replace(shop, "shop:1", "shop:2", 1), "---")
 	i.oncall.RunWithInput(t, manifest, "kubectl", "replace", "--force", "-n", i.namespace, "-f", "-").OK()
-	expectDebt(t, i.checkout(), `Update; spec.template.spec.containers[name=app].image: "checkout:1" -> "checkout:2"`)
+	expectDebt(t, i.checkout(), `Update; spec.template.spec.containers[name=app].image: "shop:1" -> "shop:2"`)
 	i.plugin("revert", "deploy/checkout").OK("settled")
 }
 

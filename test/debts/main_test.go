@@ -16,6 +16,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/test/fixture"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
@@ -25,26 +26,7 @@ func TestMain(m *testing.M) {
 	os.Exit(harness.Main(m, harness.Options{Glassgate: true}, &env))
 }
 
-const shop = `
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: checkout}
-spec:
-  replicas: 2
-  selector: {matchLabels: {app: checkout}}
-  template:
-    metadata: {labels: {app: checkout}}
-    spec:
-      containers:
-        - name: app
-          image: checkout:1
-          env: [{name: A, value: a}, {name: B, value: b}, {name: C, value: c}]
----
-apiVersion: v1
-kind: ConfigMap
-metadata: {name: settings}
-data: {mode: normal}
-`
+var shop = fixture.Checkout("A", "B", "C").String() + "---\n" + fixture.ConfigMap("settings", "mode", "normal")
 
 // incident is a managed namespace, and someone who has the edit role there and nothing else.
 type incident struct {

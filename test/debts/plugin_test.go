@@ -43,19 +43,6 @@ func TestAWholeIncidentWithTheEditRole(t *testing.T) {
 	i.plugin("revert", "deploy/checkout").Exits(1, "owes nothing")
 }
 
-func TestTheOnCallPage(t *testing.T) {
-	t.Parallel()
-	env.Apply(t, "", "{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {glassgate.dev/mode: enforce}}}")
-	env.Apply(t, "shop", shop)
-	i := &incident{t: t, namespace: "shop"}
-	reader := i.person("reader").NewReader(t)
-	for _, heading := range []string{"1. Say why", "2. Fix it", "3. Close it"} {
-		reader.Follow("on-call.md", heading).OK()
-	}
-	expectDebt(t, i.checkout(), "Update; spec.replicas: 2 -> 5")
-	reader.Follow("on-call.md", "4. Pay the debt within 24 hours").OK("No emergency is open", "+   5")
-}
-
 func TestOpeningAndClosing(t *testing.T) {
 	t.Parallel()
 	i := newIncident(t)
@@ -70,10 +57,11 @@ func TestOpeningAndClosing(t *testing.T) {
 	}
 
 	i.plugin("open", "--reason", "INC-2 it's bad").OK()
-	colleague.Run(t, "kubectl-glassgate", "open", "-n", i.namespace, "--reason", "INC-2 it's bad").Exits(1, `--reason 'INC-2 it'\''s bad (2)' -n `+i.namespace)
 	colleague.Run(t, "kubectl-glassgate", "close", "-n", i.namespace).OK("You have no open emergency")
 	i.plugin("close", "cm/settings").OK("Closed your emergency on configmap/settings", "all of namespace "+i.namespace+" stays open")
-	i.plugin("open", "cm/settings", "--reason", reason).Exits(1, "a reason opens only one emergency")
+	i.plugin("open", "cm/settings", "--reason", reason).Exits(1, "that incident is over")
+	i.plugin("close").OK()
+	i.plugin("open", "--reason", "INC-2 it's bad").Exits(1, `--reason 'INC-2 it'\''s bad (2)' -n `+i.namespace)
 }
 
 func TestBadCommandsSayWhy(t *testing.T) {
@@ -87,6 +75,14 @@ func TestBadCommandsSayWhy(t *testing.T) {
 	i.plugin("diff", "cm/settings").Exits(1, "configmap/settings has no debt")
 	i.plugin("status", "--frobnicate").Exits(2, "kubectl glassgate status --help")
 	i.plugin("report", "--since", "lately").Exits(2, "90d")
+	i.plugin("report", "--until", "lately").Exits(2, "--until")
+	i.plugin("status", "-o", "yaml").Exits(2, "use text or json")
+	i.plugin("open", "--reason", "x", "--for", "soon").Exits(2, "such as 30m")
+	i.plugin("open", "--reason", "x", "--namespaces", "a b").Exits(2, "cannot be a namespace")
+	i.plugin("open", "cm/settings", "--reason", "x", "--namespaces", "a").Exits(2, "whole namespaces")
+	i.plugin("close", "cm/settings", "-A").Exits(2, "leave it out")
+	i.plugin("extend").Exits(1, "no emergency to extend")
+	i.plugin("defer", "cm/settings", "--for", "3d").Exits(2, "say how long and why")
 	i.plugin("--version").OK("kubectl glassgate version ")
 	unmanaged := env.Namespace(t, "")
 	harness.Must(t, env.Grant(t.Context(), i.oncall, "edit", unmanaged))

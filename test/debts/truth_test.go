@@ -24,7 +24,7 @@ func TestAnEditAndAForcedReplaceAreBothOwed(t *testing.T) {
 	t.Parallel()
 	i := opened(t)
 	i.kubectl("scale", "deploy/checkout", "--replicas=5").OK()
-	manifest, _, _ := strings.Cut(strings.NewReplacer("checkout:1", "checkout:2", "replicas: 2", "replicas: 5").Replace(shop), "---")
+	manifest, _, _ := strings.Cut(strings.NewReplacer("shop:1", "shop:2", "replicas: 2", "replicas: 5").Replace(shop), "---")
 	i.oncall.RunWithInput(t, manifest, "kubectl", "replace", "--force", "-n", i.namespace, "-f", "-").OK()
-	expectDebt(t, i.checkout(), `Update; spec.replicas: 2 -> 5; spec.template.spec.containers[name=app].image: "checkout:1" -> "checkout:2"`)
+	expectDebt(t, i.checkout(), `Update; spec.replicas: 2 -> 5; spec.template.spec.containers[name=app].image: "shop:1" -> "shop:2"`)
 }

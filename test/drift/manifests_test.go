@@ -222,7 +222,7 @@ func TestATeamSetsItsOwnRisks(t *testing.T) {
 	a.kubectl("set", "image", "deploy/web", "app=web:2")
 	a.kubectl(jsonPatch("cm/settings", "remove", "/data/theme", "null")...)
 
-	page, _, _ := strings.Cut(strings.SplitN(read(t, "../../../docs/drift.md"), "```rego\n", 2)[1], "```")
+	page, _, _ := strings.Cut(strings.SplitN(read(t, "../../../docs/reference/drift.md"), "```rego\n", 2)[1], "```")
 	a.drift("--sync-period=1h", "--policy", file(t, "team.rego", page)).is(1, "block changed", "warn missing")
 	a.drift("--policy", file(t, "bad.rego", "package glassgate.drift\nseverity(_, _) := \"fatal\"")).Exits(2, "not block, warn, info or ignore")
 	a.drift("--policy", file(t, "other.rego", "package other")).Exits(2, "would change nothing")

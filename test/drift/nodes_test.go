@@ -132,7 +132,7 @@ func TestTheBaselineOutranksTheMajority(t *testing.T) {
 	f := newFleet(t)
 	f.add("web", nil)
 	f.add("web", nil)
-	page, _, _ := strings.Cut(strings.SplitN(read(t, "../../../docs/drift.md"), "```yaml\n", 2)[1], "```")
+	page, _, _ := strings.Cut(strings.SplitN(read(t, "../../../docs/reference/drift.md"), "```yaml\n", 2)[1], "```")
 	f.drift("--baseline", file(t, "pools.yaml", page)).is(0)
 	f.drift("--baseline", file(t, "pools.yaml", "pools: {web: {labels: {team: a}}}")).is(1, "block missing", "block missing")
 

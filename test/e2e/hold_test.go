@@ -13,26 +13,11 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"github.com/glassgate/glassgate/test/fixture"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
-const heldDeployment = `
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: checkout}
-spec:
-  replicas: 2
-  selector: {matchLabels: {app: checkout}}
-  template:
-    metadata: {labels: {app: checkout}}
-    spec:
-      containers:
-        - name: app
-          image: shop:1
-          env: [{name: A, value: a}, {name: B, value: b}]
-          ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP}]
-          livenessProbe: {tcpSocket: {port: 53}}
-`
+var heldDeployment = fixture.Checkout("A", "B").With("ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP}]", "livenessProbe: {tcpSocket: {port: 53}}").String()
 
 const heldOthers = `
 apiVersion: v1

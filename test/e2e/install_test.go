@@ -85,13 +85,16 @@ func (p platform) doctorChecksArgoCD() {
 	upgrade := func(values string) {
 		p.Shell("helm upgrade glassgate manifests/chart -n glassgate-system --reset-then-reuse-values --wait --set " + values).OK()
 	}
-	p.Shell("helm install glassgate manifests/chart -n glassgate-system --create-namespace --wait").OK()
+	p.Follow("install.md", "Start in warn mode").OK()
+	p.Shell(doctor).OK("Applications are not guarded: argocd app set")
+	p.Kubectl(t, "label", "namespace", "shop", "glassgate.dev/mode-").OK()
 
 	// This Argo CD has no TLS, and so has made itself no certificate.
 	p.Kubectl(t, "-n", "argocd", "patch", "secret", "argocd-secret", "-p", fmt.Sprintf(`{"stringData": {"tls.crt": %q}}`, p.CA.PEM)).OK()
 	connect := strings.ReplaceAll(p.Blocks("install.md", "Connect Argo CD", "sh")[0], "https://argocd-server.argocd.svc", p.ArgoCD.URL)
-	p.Shell(fmt.Sprintf("export ARGOCD_SERVER=%s ARGOCD_OPTS=--plaintext ARGOCD_AUTH_TOKEN=%s\n%s", address, p.ArgoCD.AdminToken, connect)).OK()
-	p.Shell(doctor).OK("The token is accepted, and sees no Application", "Known as GitOps: system:serviceaccount:argocd:argocd-application-controller")
+	asAdmin := fmt.Sprintf("export ARGOCD_SERVER=%s ARGOCD_OPTS=--plaintext ARGOCD_AUTH_TOKEN=%s\n", address, p.ArgoCD.AdminToken)
+	p.Shell(asAdmin + connect).OK()
+	p.Shell(doctor).OK("The token is accepted, and sees no Application", "guarded in warn mode", "Known as GitOps: system:serviceaccount:argocd:argocd-application-controller")
 
 	repo, err := p.Gitea.NewRepo(ctx, "shop")
 	harness.Must(t, err)
@@ -106,6 +109,9 @@ func (p platform) doctorChecksArgoCD() {
 	_, err = app.Push(ctx, "Add the gate", map[string]string{"app/hook.yaml": hook})
 	harness.Must(t, err)
 	p.await(doctor, 0, "Every namespace that Argo CD deploys to is managed", "Every Application has the gate")
+	p.Shell(asAdmin + "argocd app sync shop --timeout 150").OK("Succeeded")
+	p.Follow("enforce.md", "Close the way through Argo CD").OK()
+	p.await(doctor, 0, "A change to an Application needs an emergency")
 
 	// Through the API server's proxy, to an address that only the stand-in for the network knows.
 	p.Apply(t, "argocd", argoCDService)
@@ -131,7 +137,7 @@ func (p platform) doctorChecksArgoCD() {
 
 	harness.Must(t, app.Delete(ctx))
 	p.Follow("install.md", "Uninstall").OK()
-	p.Follow("install.md", "Delete the records").OK()
+	p.Follow("reference/install.md", "Delete the records").OK()
 }
 
 func (p platform) deployWithArgoCD() {
@@ -149,12 +155,13 @@ func (p platform) deployWithArgoCD() {
 	// Failing closed is how glassgate could lock Argo CD out, so the webhook and the guard both do.
 	strict := strings.Replace(chart[values], "\nfailClosed: false", "\nfailClosed: true", 1)
 	strict = regexp.MustCompile(`(?m)^  (enabled|failClosed): false`).ReplaceAllString(strict, "  $1: true")
+	strict = strings.Replace(strict, `guardApplications: ""`, "guardApplications: enforce", 1)
 	chart[values] = strict
 	repo, err := p.Gitea.NewRepo(ctx, "glassgate")
 	harness.Must(t, err)
 	commit := p.push(repo, chart)
 
-	p.Apply(t, "", strings.Replace(p.Blocks("install.md", "With Argo CD", "yaml")[0], "https://git.example/platform/glassgate.git", repo.URL, 1))
+	p.Apply(t, "", strings.Replace(p.Blocks("reference/install.md", "With Argo CD", "yaml")[0], "https://git.example/platform/glassgate.git", repo.URL, 1))
 	app := p.ArgoCD.App(v1alpha1.ApplicationReference{Namespace: harness.ArgoCDNamespace, Name: "glassgate"}, repo, harness.SystemNamespace)
 	harness.Must(t, app.WaitSynced(ctx, commit))
 	p.Kubectl(t, "label", "--overwrite", "namespace", "shop", "argocd", "glassgate.dev/mode=enforce").OK()
@@ -194,7 +201,7 @@ func (p platform) deployWithArgoCD() {
 		p.Shell(secretPaths).OK(path) // No sync has taken a secret away.
 	}
 
-	p.Shell(`kubectl glassgate open -n shop --reason "INC-1 before leaving" && ` + edit).OK()
+	p.Shell(`kubectl glassgate open --namespaces shop,argocd --reason "INC-1 before leaving" && ` + edit).OK()
 	p.ArgoCD.CLI(t, "app", "delete", "glassgate", "--yes", "--wait").OK()
 	p.await("kubectl get applications,deployments,validatingwebhookconfigurations,mutatingwebhookconfigurations -A", 0, "No resources found")
 	p.Shell("kubectl glassgate report").OK("INC-1 before leaving")

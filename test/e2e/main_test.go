@@ -14,5 +14,6 @@ import (
 var env *harness.Env
 
 func TestMain(m *testing.M) {
-	os.Exit(harness.Main(m, harness.Options{Glassgate: true, GitOps: true, Flux: true, Progress: os.Stderr}, &env))
+	values := map[string]any{"argocd": map[string]any{"guardApplications": "enforce"}}
+	os.Exit(harness.Main(m, harness.Options{Glassgate: true, Values: values, GitOps: true, Flux: true, Progress: os.Stderr}, &env))
 }

@@ -69,7 +69,7 @@ func TestAVersionThatAnotherApplicationUsesStaysServed(t *testing.T) {
 	t.Log("With a token that sees one Application")
 	env.Apply(t, harness.ArgoCDNamespace, fmt.Sprintf(`{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: %s}, spec: {sourceRepos: ["*"], destinations: [{server: "*", namespace: "*"}],
   roles: [{name: gate, policies: ["p, proj:%[1]s:gate, applications, get, %[1]s/*, allow"]}]}}`, g.Name))
-	env.ArgoCD.CLI(t, "app", "set", g.Name, "--project", g.Name).OK()
+	env.Kubectl(t, "-n", harness.ArgoCDNamespace, "patch", "application", g.Name, "--type=merge", "-p", `{"spec": {"project": "`+g.Name+`"}}`).OK()
 	token := strings.TrimSpace(env.ArgoCD.CLI(t, "proj", "role", "create-token", g.Name, "gate", "--token-only").OK().Stdout)
 	cmd, err := env.Command(t.Context(), "glassgate-compat", "scan", g.Name, "--argocd-url", env.ArgoCD.URL, "--destination", harness.InCluster)
 	harness.Must(t, err)

@@ -19,17 +19,14 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"github.com/glassgate/glassgate/test/fixture"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
 // owingWeb is a Deployment with more fields for its spec and its container.
 func owingWeb(spec, container string) map[string]string {
-	return map[string]string{"app/web.yaml": fmt.Sprintf(`
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: web}
-spec: {selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: 'web:1', %s}]}}, %s}
-`, container, spec)}
+	web := fixture.Deployment{Name: "web", Container: "app", Image: "web:1", Spec: strings.Split(spec, ", "), Fields: []string{container}}
+	return map[string]string{"app/web.yaml": web.String()}
 }
 
 // debtor is someone with the edit role and an open emergency in an Application's namespace.

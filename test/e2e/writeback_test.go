@@ -19,26 +19,11 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/gitops/argocd"
+	"github.com/glassgate/glassgate/test/fixture"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
-const storeDeployment = `# The storefront.
-apiVersion: apps/v1
-kind: Deployment
-metadata:
-  name: web
-spec:
-  replicas: 2 # enough so far
-  selector:
-    matchLabels: {app: web}
-  template:
-    metadata:
-      labels: {app: web}
-    spec:
-      containers:
-        - name: web
-          image: shop/web:1.9
-`
+var storeDeployment = "# The storefront.\n" + fixture.Web().String()
 
 var storeChart = map[string]string{
 	"app/Chart.yaml":  "{apiVersion: v2, name: store, version: 1.0.0}\n",
@@ -55,6 +40,8 @@ type writeBack struct {
 	app, root  *harness.App
 	oncall     *harness.Identity
 	deployment string
+	// object, if it is set, has the debt in place of the Deployment.
+	object v1alpha1.ObjectReference
 }
 
 func newWriteBack(t *testing.T, files map[string]string, spec func(repo string) map[string]any) *writeBack {
@@ -105,7 +92,7 @@ func (w *writeBack) propose() *gitea.PullRequest {
 
 func (w *writeBack) awaitDebt(check func(*v1alpha1.Debt) bool) *v1alpha1.Debt {
 	w.Helper()
-	ref := v1alpha1.ObjectReference{APIGroup: "apps", Kind: "Deployment", Namespace: w.app.Namespace, Name: w.deployment}
+	ref := cmp.Or(w.object, v1alpha1.ObjectReference{APIGroup: "apps", Kind: "Deployment", Namespace: w.app.Namespace, Name: w.deployment})
 	var debt *v1alpha1.Debt
 	harness.Eventually(w, func() error {
 		debt = &v1alpha1.Debt{}

@@ -20,7 +20,7 @@ import (
 // HookNamespace is where the shipped hook runs by default.
 const HookNamespace = "glassgate-hooks"
 
-// SetUpHooks prepares a namespace for hooks as docs/argocd.md says: it installs
+// SetUpHooks prepares a namespace for hooks as docs/reference/argocd.md says: it installs
 // the setup chart with Helm, and stores the token. Calling it again upgrades the chart.
 func (e *Env) SetUpHooks(ctx context.Context, namespace, token string, values map[string]any) error {
 	// A hook that runs before its program is built would spend its deadline waiting.

@@ -26,13 +26,34 @@ func (i *Identity) NewReader(tb testing.TB) *Reader {
 	return reader
 }
 
-// Blocks returns the code blocks of one language that stand directly under a heading of a page in docs/.
-func (r *Reader) Blocks(page, heading, language string) []string {
+// section is what stands directly under a heading of a page in docs/, or with none the whole page.
+func (r *Reader) section(page, heading string) string {
 	r.tb.Helper()
 	text, err := os.ReadFile(r.who.env.Path("docs", page))
 	Must(r.tb, err)
+	if heading == "" {
+		return string(text)
+	}
 	_, section, _ := strings.Cut(string(text), "## "+heading+"\n")
 	section, _, _ = strings.Cut(section, "\n##")
+	return section
+}
+
+// Play is PlaySessions for a page, or for some of its headings.
+func (r *Reader) Play(page string, headings ...string) {
+	r.tb.Helper()
+	if headings == nil {
+		headings = []string{""}
+	}
+	for _, heading := range headings {
+		PlaySessions(r.tb, r.section(page, heading), r.Shell)
+	}
+}
+
+// Blocks returns the code blocks of one language that stand directly under a heading of a page in docs/.
+func (r *Reader) Blocks(page, heading, language string) []string {
+	r.tb.Helper()
+	section := r.section(page, heading)
 	var blocks []string
 	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(section, -1) {
 		blocks = append(blocks, match[1])

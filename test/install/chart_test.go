@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/version"
 	"github.com/glassgate/glassgate/test/harness"
 )
@@ -20,12 +21,13 @@ import (
 const everything = `
 image: {pullSecrets: [pull]}
 emergency: {policyConfigMap: policy}
-argocd: {url: "https://argocd.test", tokenSecret: token, caConfigMap: ca}
+argocd: {url: "https://argocd.test", tokenSecret: token, caConfigMap: ca, guardApplications: enforce}
 writeBack: {repositories: [{url: "https://git.test/team/shop.git", forge: gitea, secret: git}]}
 notifications: {urlSecret: notify}
 failClosed: true
 sensitiveFields: [{kinds: [Database.example.com], fields: [spec.password]}]
 callers: {clientCertificate: {caConfigMap: clients, name: apiserver}, networkPolicy: {enabled: true, from: [{ipBlock: {cidr: 10.0.0.0/28}}]}}
+hooks: {enabled: true, namespace: default, createNamespace: false, dryRun: true, argocd: {ca: "-----BEGIN CERTIFICATE-----"}}
 guard: {enabled: true, policyConfigMap: rules, configMap: waivers}
 monitoring: {serviceMonitor: true, alerts: true, dashboard: true, labels: {release: prometheus}}
 webhook: {tolerations: [{operator: Exists}], nodeSelector: {pool: system}, resources: {limits: {cpu: 1}}}
@@ -125,7 +127,30 @@ func TestEveryOptionIsValidRestrictedAndBlindToSecrets(t *testing.T) {
 	})
 	for _, account := range ofKind(objects, "ServiceAccount") {
 		for _, verb := range []string{"get", "list", "watch"} {
-			cluster.Kubectl(t, "auth", "can-i", verb, "secrets", "-n", home, "--as=system:serviceaccount:"+home+":"+account.GetName()).Exits(1, "no")
+			cluster.Kubectl(t, "auth", "can-i", verb, "secrets", "-n", home, "--as=system:serviceaccount:"+account.GetNamespace()+":"+account.GetName()).Exits(1, "no")
+		}
+	}
+}
+
+func TestEveryPodTakesAManagedClustersSettings(t *testing.T) {
+	const pod = `env: [{name: HTTPS_PROXY, value: proxy}], podLabels: {team: a, app.kubernetes.io/name: other}, podAnnotations: {mesh: "off"}`
+	objects := render(t, `{webhook: {port: 9443, hostNetwork: true, `+pod+`}, controller: {`+pod+`},
+		guard: {enabled: true, hostNetwork: true, healthPort: 9081, metricsPort: 9080, `+pod+`}}`)
+	for _, deployment := range ofKind(objects, "Deployment") {
+		template := asYAML(t, field.At(deployment.Object, "spec.template"))
+		wanted := []string{"HTTPS_PROXY", "team: a", `mesh: "off"`, "app.kubernetes.io/name: glassgate", "checksum/"}
+		if deployment.GetName() == "glassgate-guard" {
+			wanted = append(wanted, "hostNetwork: true", "--listen=:9443", "--health-listen=:9081", "containerPort: 9080", "glassgate-webhook:")
+		}
+		for _, want := range wanted {
+			if !strings.Contains(template, want) {
+				t.Errorf("%s lacks %s:\n%s", deployment.GetName(), want, template)
+			}
+		}
+	}
+	for _, configuration := range append(ofKind(objects, "ValidatingWebhookConfiguration"), ofKind(objects, "MutatingWebhookConfiguration")...) {
+		if configuration.GetAnnotations()["admissions.enforcer/disabled"] != "true" {
+			t.Errorf("AKS would edit the %s %s", configuration.GetKind(), configuration.GetName())
 		}
 	}
 }

@@ -15,7 +15,8 @@ import (
 
 const (
 	installPage    = "install.md"
-	operationsPage = "operations.md"
+	otherWaysPage  = "reference/install.md"
+	operationsPage = "reference/operations.md"
 	home           = harness.SystemNamespace
 )
 
@@ -77,14 +78,17 @@ func (s *site) expectGone() {
 func TestFromNothingToEnforceAndOutAgain(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.Follow(installPage, "Start in warn mode").OK("gets a warning")
+	s.Follow(installPage, "Start in warn mode").OK()
+	s.Play(installPage)
+	s.Shell("kubectl get deployments,serviceaccounts -A").OK("glassgate-webhook", "glassgate-controller", "glassgate-guard", "glassgate-compat")
 	s.edit().OK("In enforce mode this would be denied")
 	if warnings := s.Shell("kubectl label namespace glassgate-system pod-security.kubernetes.io/enforce=restricted").OK().Stderr; warnings != "" {
 		t.Errorf("the Pods are not restricted: %s", warnings)
 	}
 
-	s.awaitOutput(s.Blocks(installPage, "Move to enforce", "sh")[0], "admin would be denied")
-	s.Follow(installPage, "Move to enforce").OK("is denied")
+	s.Play("enforce.md")
+	s.Follow("enforce.md", "Enforce a namespace").OK("is denied")
+	s.Follow("enforce.md", "Close the way through Argo CD").OK()
 	s.edit().Exits(1, "is managed by Git")
 	s.owe()
 
@@ -109,7 +113,7 @@ func TestFromNothingToEnforceAndOutAgain(t *testing.T) {
 	s.awaitOutput("kubectl -n shop get debts", "INC-1 tea")
 
 	s.Follow(installPage, "Uninstall").OK()
-	s.Follow(installPage, "Delete the records").OK()
+	s.Follow(otherWaysPage, "Delete the records").OK()
 	s.Shell("cat emergency-changes.yaml").OK("INC-1 tea")
 	s.Shell("kubectl delete namespace shop --timeout=3m").OK()
 	s.Shell("kubectl glassgate doctor").Exits(1, "not installed")
@@ -118,13 +122,13 @@ func TestFromNothingToEnforceAndOutAgain(t *testing.T) {
 func TestKustomize(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.Follow(installPage, "With kustomize").OK()
+	s.Follow(otherWaysPage, "With kustomize").OK()
 	s.Shell("kubectl -n glassgate-system get deployments -o wide").OK("registry.test/team/glassgate-webhook:", "registry.test/team/glassgate-controller:")
 	s.Shell("kubectl label namespace shop glassgate.dev/mode=enforce && kubectl glassgate doctor").OK("is denied")
 	s.Shell("kubectl diff --server-side -k overlay").OK()
 	s.owe()
 
-	s.Follow(operationsPage, "When a part is down").OK()
+	s.Follow("operations.md", "Switch it off").OK()
 	s.Shell("kubectl delete --ignore-not-found -f manifests/default/glassgate.yaml").OK()
 	s.expectGone()
 	s.Shell("kubectl glassgate report").OK("INC-1 tea")
@@ -133,12 +137,12 @@ func TestKustomize(t *testing.T) {
 func TestOwnCertificateAndItsRenewal(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.Follow(installPage, "Your own certificate").OK()
+	s.Follow(otherWaysPage, "Your own certificate").OK()
 	s.Shell("kubectl label namespace shop glassgate.dev/mode=enforce && kubectl glassgate doctor").OK("is denied")
 	s.Shell("kubectl get certificates,issuers -A").OK("No resources found")
 
 	replicas := s.Running("webhook")
-	issue, _, _ := strings.Cut(s.Blocks(installPage, "Your own certificate", "sh")[0], "kubectl")
+	issue, _, _ := strings.Cut(s.Blocks(otherWaysPage, "Your own certificate", "sh")[0], "kubectl")
 	s.Shell("mv tls.crt old-ca.crt\n" + issue + "cp tls.crt new-ca.crt").OK()
 	s.Follow(operationsPage, "Certificates").OK()
 	s.edit().Exits(1, "is managed by Git")

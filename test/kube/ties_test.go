@@ -11,6 +11,7 @@ import (
 
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/kube/kind"
+	"github.com/glassgate/glassgate/test/fixture"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
@@ -40,7 +41,7 @@ func TestATieIsBrokenWhereTheAPIServerRefuses(t *testing.T) {
 
 func deploymentOf(t *testing.T, pod *unstructured.Unstructured) *unstructured.Unstructured {
 	t.Helper()
-	objects, err := harness.Decode("{apiVersion: apps/v1, kind: Deployment, spec: {selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}}}}")
+	objects, err := harness.Decode(fixture.Web().String())
 	harness.Must(t, err)
 	deployment := objects[0]
 	deployment.Object["metadata"] = pod.Object["metadata"]

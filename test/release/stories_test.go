@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/test/fixture"
 )
 
 // A story is an incident on one object. A release plays its first half, and
@@ -33,23 +34,9 @@ var largeInGit, largeFix = strings.Repeat("g", 750<<10), strings.Repeat("f", 750
 func deployment(name string, s story) story {
 	s.object = v1alpha1.ObjectReference{APIGroup: "apps", Version: "v1", Kind: "Deployment", Namespace: namespace, Name: name}
 	// A paused Deployment makes no Pods.
-	s.git = fmt.Sprintf(`
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: %s}
-spec:
-  paused: true
-  replicas: 2
-  minReadySeconds: 1
-  selector: {matchLabels: {app: %[1]s}}
-  template:
-    metadata: {labels: {app: %[1]s}}
-    spec:
-      containers:
-        - name: app
-          image: shop:1
-          env: [{name: A, value: a}, {name: B, value: b}, {name: C, value: c}]
-`, name)
+	deployment := fixture.Checkout("A", "B", "C").Named(name)
+	deployment.Spec = append(deployment.Spec, "paused: true", "minReadySeconds: 1")
+	s.git = deployment.String()
 	return s
 }
 

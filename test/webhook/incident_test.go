@@ -78,7 +78,7 @@ func TestAnEmergencyIsOnePersonsOnOneObject(t *testing.T) {
 	s.follow(colleague, denial)
 	s.as(colleague, "scale", "deployment/checkout", "--replicas=9").OK()
 	s.scale(3).OK()
-	equal(t, "the colleague's reason", s.changes()[0].Spec.Reason, "INC-1 it's \"down\"; $(true) 障害 (2)")
+	equal(t, "the colleague's reason", s.changes()[0].Spec.Reason, "INC-1 it's \"down\"; $(true) 障害")
 }
 
 func TestAnEmergencyWarnsAndEnds(t *testing.T) {
@@ -88,7 +88,7 @@ func TestAnEmergencyWarnsAndEnds(t *testing.T) {
 	s.endEmergencies(5*time.Minute - time.Second)
 	s.scale(4).OK("Warning: Your emergency on deployment/checkout ends in 4m")
 	s.endEmergencies(-time.Second)
-	s.scale(5).Exits(1, "Your emergency on deployment/checkout ended at", `"INC-1 (2)"`)
+	s.scale(5).Exits(1, "Your emergency on deployment/checkout ended at", "kubectl glassgate extend -n "+s.ns, `"INC-1 (2)"`)
 
 	// Neither the annotation that is left, nor its reason given again, opens anything.
 	s.kubectl("set", "image", "deployment/checkout", "app=shop:2").Exits(1, wayOut)
@@ -125,7 +125,8 @@ func TestAReasonStaysText(t *testing.T) {
 		t.Errorf("a terminal escape came through: %q", denial.Output())
 	}
 	s.follow(colleague, denial)
-	equal(t, "the reason", s.get("deployment/checkout", `{.metadata.annotations.glassgate\.dev/emergency}`), "INC-1\n\x1b[2J'`id` (2)")
+	equal(t, "the reason", s.get("deployment/checkout", `{.metadata.annotations.glassgate\.dev/emergency}`), "INC-1\n\x1b[2J'`id`")
+	s.as(colleague, "scale", "deployment/checkout", "--replicas=9").OK()
 }
 
 func TestWarnModeWarnsAndShowsWho(t *testing.T) {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/kube/field"
+	"github.com/glassgate/glassgate/test/fixture"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
@@ -50,26 +51,7 @@ func run(m *testing.M) int {
 	return harness.Main(m, harness.Options{Glassgate: true, Values: defaults, APIServerArgs: audit}, &env)
 }
 
-const shop = `
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: checkout}
-spec:
-  replicas: 2
-  selector: {matchLabels: {app: checkout}}
-  template:
-    metadata: {labels: {app: checkout}}
-    spec:
-      containers:
-        - name: app
-          image: shop:1
-          env: [{name: A, value: a}, {name: B, value: b}]
----
-apiVersion: v1
-kind: ConfigMap
-metadata: {name: flags}
-data: {mode: normal}
-`
+var shop = fixture.Checkout("A", "B").String() + "---\n" + fixture.ConfigMap("flags", "mode", "normal")
 
 // wayOut is in every denial that an emergency would lift.
 const wayOut = "In an emergency, say why"

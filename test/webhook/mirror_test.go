@@ -150,7 +150,7 @@ func TestAWriteReadsNoPastEmergencyAndIsOneCall(t *testing.T) {
 	s.scale(5).OK()
 	for i := range 50 {
 		past := v1alpha1.NewEmergency(s.ns, v1alpha1.Person{Name: "oncall"}, v1alpha1.ObjectReference{Kind: "ConfigMap", Namespace: s.ns, Name: "flags"},
-			strings.TrimSuffix(fmt.Sprintf("INC-123 why (%d)", i+1), " (1)"), time.Now().AddDate(0, -1, 0))
+			strings.TrimSuffix(fmt.Sprintf("INC-123 why (%d)", i+1), " (1)"), time.Now().AddDate(0, -1, 0), time.Hour)
 		harness.Must(t, env.Client.Create(t.Context(), past))
 	}
 	harness.Eventually(t, func() error {
@@ -169,7 +169,7 @@ func TestAWriteReadsNoPastEmergencyAndIsOneCall(t *testing.T) {
 		}
 		return nil
 	})
-	s.annotate("configmap/flags", "INC-123 why").Exits(1, "a reason opens only one emergency")
+	s.annotate("configmap/flags", "INC-123 why").Exits(1, "does not bring an emergency back")
 }
 
 func (s *scene) checkout() client.Object {

@@ -140,7 +140,7 @@ func testPeopleWriteOnlyTheirOwnName(t *testing.T) {
 		create(who, s.emergency("a", "oncall", time.Hour)).Exits(1, "in your own name, which is "+who.Name)
 	}
 	create(s.oncall, s.emergency("a", "oncall, groups: [sre]", time.Hour)).Exits(1, "your own UID and groups")
-	create(s.oncall, s.emergency("a", "oncall", 2*time.Hour)).Exits(1, "at most one hour")
+	create(s.oncall, s.emergency("a", "oncall", 5*time.Hour)).Exits(1, "at most 4h")
 	create(s.oncall, strings.Replace(s.emergency("a", "oncall", time.Hour), "INC-1", `" "`, 1)).Exits(1, "blank")
 	create(s.oncall, s.emergency("a", "oncall", time.Hour)).OK()
 
@@ -151,6 +151,7 @@ func testPeopleWriteOnlyTheirOwnName(t *testing.T) {
 		return fmt.Sprintf(`{"spec":{"end":%q}}`, time.Now().Add(in).Format(time.RFC3339))
 	}
 	patch(colleague, "emergency/a", `{"spec":{"person":{"name":"colleague"}}}`).Exits(1, "can only be ended sooner")
+	patch(s.oncall, "emergency/a", `{"spec":{"start":"2020-01-01T00:00:00Z"}}`).Exits(1, "can only be ended sooner")
 	patch(colleague, "emergency/a", endIn(0)).Exits(1, "only oncall or an administrator")
 	patch(admin, "emergency/a", endIn(time.Minute)).OK()
 	patch(s.oncall, "emergency/a", endIn(0)).OK()
@@ -162,6 +163,15 @@ func testPeopleWriteOnlyTheirOwnName(t *testing.T) {
 	patch(s.oncall, "debt/a", `{"spec":{"object":{"name":"other"}}}`).Exits(1, "another object")
 	patch(s.oncall, "debt/a", `{"metadata":{"labels":{"glassgate.dev/settled":"Reverted"}}}`).Exits(1, "are glassgate's")
 	patch(admin, "debt/a", `{"status":{"phase":"Settled"}}`, "--subresource=status").Exits(1, "are glassgate's")
+	deferral := func(by, reason, until string) harness.Result {
+		return patch(s.oncall, "debt/a", fmt.Sprintf(`{"spec":{"deferral":{"by":%q,"reason":%q,"until":%q}}}`, by, reason, until))
+	}
+	deferral("oncall", "r", "2030-01-01T00:00:00Z").Exits(1, "by at most 168h")
+	patch(env.Identity, "debt/a", `{"status":{"latestDeadline":"2030-01-01T00:00:00Z"}}`, "--subresource=status").OK()
+	deferral("oncall", "r", "2030-01-01T00:00:01Z").Exits(1, "by at most 168h")
+	deferral("colleague", "r", "2030-01-01T00:00:00Z").Exits(1, "a deferral must be in your own name")
+	deferral("oncall", " ", "2030-01-01T00:00:00Z").Exits(1, "blank")
+	deferral("oncall", "r", "2030-01-01T00:00:00Z").OK()
 	patch(s.oncall, "debt/a", `{"spec":{"discard":{"by":"oncall","reason":"r"}}}`).OK()
 	patch(colleague, "debt/a", `{"spec":{"discard":{"reason":"other words"}}}`).Exits(1, "a discard must be in your own name")
 	patch(colleague, "debt/a", `{"spec":{"writeBackRequested":"2026-01-01T00:00:00Z"}}`).OK()

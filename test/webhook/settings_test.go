@@ -84,6 +84,8 @@ data:
 
     deny contains {"msg": "only sre may declare one"} if not "sre" in input.person.groups
 
+    deny contains "say what is wrong" if input.placeholder
+
     deny contains "Secrets are off limits" if input.object.kind == "Secret"
 
     deny contains "never to zero" if {
@@ -105,6 +107,7 @@ func TestRegoLimitsEmergencies(t *testing.T) {
 	s := newScene(t, v1alpha1.ModeEnforce)
 	s.annotate("configmap/flags", "because").Exits(1, "start the reason with a ticket", "only sre may declare one")
 	s.oncall = s.person("oncall", "edit", "sre")
+	s.annotate("configmap/flags", v1alpha1.PlaceholderReason).Exits(1, "say what is wrong")
 	open := s.kubectl("glassgate", "open", "--reason", "because")
 	open.Exits(max(open.Code, 1), "start the reason with a ticket")
 	guard := env.ServiceAccount(t, harness.SystemNamespace, "glassgate-guard", "edit")

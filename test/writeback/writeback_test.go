@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/glassgate/glassgate/test/fixture"
 	"github.com/glassgate/glassgate/test/harness"
 )
 
@@ -14,22 +15,7 @@ var env *harness.Env
 
 func TestMain(m *testing.M) { os.Exit(harness.Main(m, harness.Options{Glassgate: true}, &env)) }
 
-const deployment = `apiVersion: apps/v1
-kind: Deployment
-metadata:
-  name: shop-web
-spec:
-  replicas: 2
-  selector:
-    matchLabels: {app: web}
-  template:
-    metadata:
-      labels: {app: web}
-    spec:
-      containers:
-      - name: web
-        image: shop/web:1.9
-`
+var deployment = fixture.Web().Named("shop-web").String()
 
 // incident is an open emergency, and the checkout of someone with only the edit role.
 type incident struct {
@@ -99,7 +85,7 @@ func TestPlainManifests(t *testing.T) {
 
 func TestOverlay(t *testing.T) {
 	i := newIncident(t, map[string]string{
-		"base/web.yaml": strings.Replace(deployment, "shop-web", "web", 1), "base/kustomization.yaml": "resources: [web.yaml]\nnamePrefix: shop-\n",
+		"base/web.yaml": strings.Replace(deployment, "name: shop-web", "name: web", 1), "base/kustomization.yaml": "resources: [web.yaml]\nnamePrefix: shop-\n",
 		"prod/kustomization.yaml": "resources:\n- ../base\n",
 	})
 	i.kubectl("set", "image", "deploy/shop-web", "web=shop/web:1.10").OK()

@@ -29,6 +29,8 @@ type Identities struct {
 	Machines Subjects `json:"machines"`
 	GitOps   Subjects `json:"gitOps"`
 	People   Subjects `json:"people"`
+	// ArgoCDServer writes Applications for people whom it does not name. It is empty unless those are guarded.
+	ArgoCDServer Subjects `json:"argoCDServer"`
 }
 
 // IsPerson tells whether a user's writes are guarded.
@@ -56,11 +58,12 @@ var controlPlane = []v1alpha1.Person{
 
 func (i Identities) check() error {
 	for _, user := range controlPlane {
-		for name, subjects := range map[string]Subjects{"people": i.People, "gitOps": i.GitOps} {
+		for name, subjects := range map[string]Subjects{"people": i.People, "gitOps": i.GitOps, "argoCDServer": i.ArgoCDServer} {
 			if subjects.Match(user) {
 				return fmt.Errorf("identities.%s is too wide: it matches Kubernetes' own %s", name, user.Name)
 			}
 		}
 	}
-	return errors.Join(i.Machines.check("identities.machines"), i.GitOps.check("identities.gitOps"), i.People.check("identities.people"))
+	return errors.Join(i.Machines.check("identities.machines"), i.GitOps.check("identities.gitOps"), i.People.check("identities.people"),
+		i.ArgoCDServer.check("identities.argoCDServer"))
 }

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
@@ -24,6 +26,8 @@ type Settings struct {
 	Exemptions      []Exemption `json:"exemptions"`
 	FailClosed      bool        `json:"failClosed"`
 	ResponderGroups Patterns    `json:"responderGroups"`
+	// EmergencyDuration is how long an emergency lasts that an annotation opens.
+	EmergencyDuration metav1.Duration `json:"emergencyDuration"`
 	// OverdueStopsFlux makes an overdue debt stop its Kustomization's other changes.
 	OverdueStopsFlux bool `json:"overdueStopsFlux"`
 	// SensitiveFields are redacted like a Secret's values.
@@ -55,13 +59,16 @@ func Parse(content []byte) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	var s Settings
+	s := Settings{EmergencyDuration: metav1.Duration{Duration: v1alpha1.EmergencyDuration}}
 	unknown, err := kjson.UnmarshalStrict(document, &s)
 	if err := errors.Join(append(unknown, err)...); err != nil {
 		return nil, err
 	}
 	s.Redactor, err = field.NewRedactor("sensitiveFields", s.SensitiveFields)
 	errs := []error{err, s.Identities.check(), s.ResponderGroups.check("responderGroups")}
+	if length := s.EmergencyDuration.Duration; length < time.Second || length > v1alpha1.MaxEmergencyDuration {
+		errs = append(errs, fmt.Errorf("emergencyDuration is %s, and must be from 1s to %s", length, v1alpha1.MaxEmergencyDuration))
+	}
 	for i := range s.Exemptions {
 		errs = append(errs, s.Exemptions[i].compile(fmt.Sprintf("exemptions[%d]", i)))
 	}

@@ -47,6 +47,8 @@ type Options struct {
 	Namespace string
 	// Deadline is how long after its first change a debt becomes overdue.
 	Deadline time.Duration
+	// MaxDeferral is how far deferrals can move that.
+	MaxDeferral time.Duration
 	// Retention is how long settled changes are kept. No debt outlasts them.
 	Retention time.Duration
 	// Engine is nil where Git cannot be seen.

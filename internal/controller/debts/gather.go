@@ -24,7 +24,7 @@ import (
 // are from after it, so it shows no write that is in neither.
 func (r *reconciler) gather(ctx context.Context, object objectKey, changes []*debt.Change, existing *v1alpha1.Debt) (settle.Facts, error) {
 	current := debt.Current(changes)
-	f := settle.Facts{Now: r.options.Now(), Deadline: r.options.Deadline, Changes: changes, Debt: existing, Redactor: r.options.Redactor}
+	f := settle.Facts{Now: r.options.Now(), Deadline: r.options.Deadline, MaxDeferral: r.options.MaxDeferral, Changes: changes, Debt: existing, Redactor: r.options.Redactor}
 	f.Kind = r.kindOf(ctx, current.GroupVersionKind())
 	f.Live = readLive(ctx, r.server, current)
 	f.Live.WatchedSince = r.awake.since()

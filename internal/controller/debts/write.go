@@ -97,7 +97,7 @@ func (r *reconciler) writeStatuses(ctx context.Context, records []*record) error
 // writeStatus leaves alone what the webhook writes.
 func (r *reconciler) writeStatus(ctx context.Context, rec *record) error {
 	status := rec.planned.Status
-	own := map[string]any{"released": status.Released, "parts": status.Parts, "settlement": status.Settlement, "baselines": status.Baselines}
+	own := map[string]any{"released": status.Released, "parts": status.Parts, "settlement": status.Settlement, "baselines": status.Baselines, "terms": status.Terms}
 	if status.Outcome != "" {
 		own["outcome"] = status.Outcome
 	}
@@ -111,7 +111,7 @@ func (r *reconciler) writeStatus(ctx context.Context, rec *record) error {
 
 func (r *reconciler) writeMetadata(ctx context.Context, rec *record) error {
 	status := rec.planned.Status
-	saved, err := json.Marshal(v1alpha1.EmergencyChangeStatus{Outcome: status.Outcome, Settlement: status.Settlement})
+	saved, err := json.Marshal(v1alpha1.EmergencyChangeStatus{Outcome: status.Outcome, Settlement: status.Settlement, Terms: status.Terms})
 	if err != nil || status.Settlement == nil && (status.Outcome == "" || string(saved) == rec.stored.Annotations[v1alpha1.AnnotationStatus]) {
 		return err
 	}

@@ -4,6 +4,7 @@ package notify
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -22,7 +23,7 @@ import (
 )
 
 const (
-	// annotationNotified lists the events of an emergency or a debt that have been posted.
+	// annotationNotified lists what has been posted of an emergency or a debt, each by the last part of its ID.
 	annotationNotified = "glassgate.dev/notified"
 	// newsworthy is how long an opening or a settlement is worth posting. It
 	// keeps a restore, or notifications being switched on, from posting history.
@@ -84,7 +85,7 @@ func (r reconciler[T]) Reconcile(ctx context.Context, object T) (reconcile.Resul
 			return reconcile.Result{}, err
 		}
 		PostsTotal.WithLabelValues("sent").Inc()
-		if err := r.mark(ctx, current, message.Event); err != nil {
+		if err := r.mark(ctx, current, path.Base(message.ID)); err != nil {
 			return reconcile.Result{}, client.IgnoreNotFound(err)
 		}
 	}
@@ -93,7 +94,7 @@ func (r reconciler[T]) Reconcile(ctx context.Context, object T) (reconcile.Resul
 
 func (r reconciler[T]) unsent(object T) []notification {
 	sent := strings.Fields(object.GetAnnotations()[annotationNotified])
-	return slices.DeleteFunc(r.news(object, r.now()), func(message notification) bool { return slices.Contains(sent, message.Event) })
+	return slices.DeleteFunc(r.news(object, r.now()), func(message notification) bool { return slices.Contains(sent, path.Base(message.ID)) })
 }
 
 func (r reconciler[T]) mark(ctx context.Context, object T, event string) error {
@@ -144,6 +145,10 @@ func debtNews(debt *v1alpha1.Debt, now time.Time) []notification {
 			PullRequest: status.PullRequest,
 			Settlement:  status.Settlement,
 		}
+		// Each deferral is news, and so is missing the new deadline.
+		if count := len(status.Deferrals); count > 0 && (event == "DebtDeferred" || event == "DebtOverdue") {
+			message.ID += fmt.Sprint("-", count)
+		}
 		if status.Deadline != nil {
 			message.Deadline = new(status.Deadline.UTC())
 		}
@@ -152,8 +157,12 @@ func debtNews(debt *v1alpha1.Debt, now time.Time) []notification {
 	if status.Phase == v1alpha1.DebtProposed {
 		add("DebtProposed", now, "has a pull request: "+status.PullRequest)
 	}
+	if count := len(status.Deferrals); count > 0 && now.Sub(status.Deferrals[count-1].Time.Time) <= newsworthy {
+		last := status.Deferrals[count-1]
+		add("DebtDeferred", last.Time.Time, fmt.Sprintf("is deferred until %s by %s: %q", last.Until.UTC().Format(time.RFC3339), last.By, last.Reason))
+	}
 	if meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionOverdue) && status.Deadline != nil {
-		add("DebtOverdue", status.Deadline.Time, "is overdue. Put it into Git, revert it or discard it.")
+		add("DebtOverdue", status.Deadline.Time, "is overdue. Put it into Git, revert it, discard it or defer it.")
 	}
 	if lost := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionLost); meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionLost) {
 		add("FixLost", lost.LastTransitionTime.Time, "is lost. "+lost.Message)

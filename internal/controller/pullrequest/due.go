@@ -1,6 +1,7 @@
 package pullrequest
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -26,9 +27,18 @@ func due(debt *v1alpha1.Debt, ends, now time.Time, configured bool) bool {
 // joins tells that a debt belongs in a pull request that another has, or has
 // asked for. Then it does not wait for its emergency to end.
 func joins(debt, other *v1alpha1.Debt) bool {
-	a, b := debt.Status, other.Status
-	return b.Phase != v1alpha1.DebtSettled && (b.PullRequest != "" || other.Spec.WriteBackRequested != nil) &&
-		len(a.Reasons) > 0 && len(b.Reasons) > 0 && a.Reasons[0] == b.Reasons[0]
+	hasOne := other.Status.PullRequest != "" || other.Spec.WriteBackRequested != nil
+	return hasOne && other.Status.Phase != v1alpha1.DebtSettled && len(debt.Status.Reasons) > 0 && debt.Incident() == other.Incident()
+}
+
+// isBehind tells that an emergency permitted one of a debt's changes, or extends one that did.
+func isBehind(emergency *v1alpha1.Emergency, debt *v1alpha1.Debt) bool {
+	if slices.Contains(debt.Status.Emergencies, emergency.Name) {
+		return true
+	}
+	isItsPerson := func(name string) bool { return emergency.Spec.Person.Is(v1alpha1.Person{Name: name}) }
+	return emergency.Covers(debt.CurrentObject()) && slices.Contains(debt.Status.Reasons, emergency.Spec.Reason) &&
+		slices.ContainsFunc(debt.Status.People, isItsPerson)
 }
 
 // declined tells that a person closed the debt's pull request, and that nobody

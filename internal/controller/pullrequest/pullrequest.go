@@ -6,7 +6,6 @@ package pullrequest
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"sync"
 	"time"
 
@@ -124,7 +123,7 @@ func (r *reconciler) keysUnder(ctx context.Context, emergency client.Object) []s
 	_ = r.client.List(ctx, &debts, client.InNamespace(emergency.GetNamespace())) // It reads the cache.
 	var keys []string
 	for i := range debts.Items {
-		if debt := &debts.Items[i]; slices.Contains(debt.Status.Emergencies, emergency.GetName()) && debt.Status.Phase != v1alpha1.DebtSettled {
+		if debt := &debts.Items[i]; debt.Status.Phase != v1alpha1.DebtSettled && isBehind(emergency.(*v1alpha1.Emergency), debt) {
 			keys = append(keys, r.touch(debt))
 		}
 	}

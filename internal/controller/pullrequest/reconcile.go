@@ -83,9 +83,10 @@ func (r *reconciler) gather(ctx context.Context, name string) (debts []*propose.
 }
 
 func (r *reconciler) emergenciesEnd(ctx context.Context, debt *v1alpha1.Debt) (last time.Time) {
-	for _, name := range debt.Status.Emergencies {
-		var e v1alpha1.Emergency
-		if r.client.Get(ctx, client.ObjectKey{Namespace: debt.Namespace, Name: name}, &e) == nil && e.End().After(last) {
+	var emergencies v1alpha1.EmergencyList
+	_ = r.client.List(ctx, &emergencies, client.InNamespace(debt.Namespace), client.UnsafeDisableDeepCopy) // It reads the cache.
+	for i := range emergencies.Items {
+		if e := &emergencies.Items[i]; e.End().After(last) && isBehind(e, debt) {
 			last = e.End()
 		}
 	}
@@ -177,8 +178,8 @@ func (r *reconciler) surroundings(ctx context.Context, name string) (job propose
 	var changes v1alpha1.EmergencyChangeList
 	err = r.client.List(ctx, &changes, client.UnsafeDisableDeepCopy)
 	for _, change := range changes.Items {
-		if change.Status.Settlement == nil && change.Spec.NotOwed == "" && !slices.Contains(job.OpenReasons, change.Spec.Reason) {
-			job.OpenReasons = append(job.OpenReasons, change.Spec.Reason)
+		if change.Status.Settlement == nil && change.Spec.NotOwed == "" && !slices.Contains(job.OpenIncidents, change.Incident()) {
+			job.OpenIncidents = append(job.OpenIncidents, change.Incident())
 		}
 	}
 	return job, err

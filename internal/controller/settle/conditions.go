@@ -23,7 +23,7 @@ func (p *planner) describeDeadline() {
 		p.lookAgain(left)
 		return
 	}
-	message := fmt.Sprintf("It was due at %s. Put it into Git, revert it or discard it.", p.Status.Deadline.UTC().Format(time.RFC3339))
+	message := fmt.Sprintf("It was due at %s. Put it into Git, revert it, discard it or defer it.", p.Status.Deadline.UTC().Format(time.RFC3339))
 	if p.setCondition(v1alpha1.ConditionOverdue, metav1.ConditionTrue, "PastDeadline", message) {
 		p.warn("Overdue", "The debt is overdue. %s", message)
 	}

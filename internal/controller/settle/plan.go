@@ -3,7 +3,7 @@
 // debt says. It does no I/O, and knows no engine.
 //
 // Package debt confirms, folds and judges. This package settles what can be
-// settled (settle.go, fields.go), and describes the rest (status.go, loss.go).
+// settled (settle.go, fields.go), and describes the rest (status.go, loss.go, terms.go).
 package settle
 
 import (
@@ -31,8 +31,9 @@ const (
 
 // Facts are all that the planner knows of one object.
 type Facts struct {
-	Now      time.Time
-	Deadline time.Duration
+	Now time.Time
+	// Deadline is how long after its first change a debt is due, and MaxDeferral how far deferrals can move that.
+	Deadline, MaxDeferral time.Duration
 	// Changes lack the settled label, and are in order. The planner sets their status.
 	Changes []*v1alpha1.EmergencyChange
 	// Witnesses were recorded while the facts were being gathered. The live
@@ -91,6 +92,8 @@ func Decide(f Facts) Plan {
 	p.settleUnowed()
 	debt.FinishReleases(p.Changes)
 	before := p.fold()
+	p.acceptDeferral(before.Changes)
+	defer p.fixTerms()
 	if p.discard() {
 		p.closeDebt(before)
 		p.lookAgain(LookSoon) // For a change that came after it.

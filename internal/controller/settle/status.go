@@ -110,7 +110,9 @@ func (p *planner) describeChanges(l debt.Ledger) {
 	owed := l.Status()
 	DescribeOrigins(p.Status, l.Changes)
 	p.Status.Operation, p.Status.Orphaning = owed.Operation, owed.Orphaning
-	p.Status.Deadline = new(metav1.NewTime(p.Status.Since.Add(p.Deadline).Truncate(time.Second)))
+	due, latest := p.deadlines(l.Changes)
+	p.Status.Deadline, p.Status.LatestDeadline = new(metav1.NewTime(due)), new(metav1.NewTime(latest))
+	p.Status.Deferrals = deferralsOf(l.Changes)
 	p.Status.Fields = p.shownFields(owed.Fields)
 	p.Status.CurrentName = ""
 	if name := p.object().Name; name != debt.Subject(&l.Latest().Spec).Name {

@@ -19,6 +19,7 @@ import (
 	"github.com/glassgate/glassgate/internal/gitops"
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/kube/kind"
+	"github.com/glassgate/glassgate/test/fixture"
 )
 
 type failer interface {
@@ -46,7 +47,7 @@ func deploymentWith(spec string) map[string]any {
 		return nil
 	}
 	var object map[string]any
-	if err := yaml.Unmarshal([]byte("apiVersion: apps/v1\nkind: Deployment\nspec: {"+spec+"}"), &object); err != nil {
+	if err := yaml.Unmarshal([]byte(fixture.OnlySpec(spec)), &object); err != nil {
 		panic(err)
 	}
 	return object

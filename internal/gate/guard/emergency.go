@@ -23,7 +23,7 @@ func (g *guard) open(ctx context.Context, c *change) (*v1alpha1.Emergency, error
 	if reason == "" || !g.identities.IsPerson(c.writer) {
 		return nil, nil
 	}
-	emergency := v1alpha1.NewEmergency(g.Namespace, c.writer, c.reference(), reason, c.time)
+	emergency := v1alpha1.NewEmergency(g.Namespace, c.writer, c.reference(), reason, c.time, g.length)
 	var options []client.CreateOption
 	if c.dryRun {
 		options = append(options, client.DryRunAll)

@@ -62,11 +62,13 @@ type guard struct {
 	cluster    *rest.Config
 	client     client.Client
 	identities settings.Identities
-	redactor   field.Redactor
-	sensitive  []field.Selection
-	policy     compat.Policy
-	checks     chan struct{}
-	requests   *prometheus.CounterVec
+	// length is that of an emergency.
+	length    time.Duration
+	redactor  field.Redactor
+	sensitive []field.Selection
+	policy    compat.Policy
+	checks    chan struct{}
+	requests  *prometheus.CounterVec
 }
 
 // Run serves until the context ends.
@@ -116,6 +118,7 @@ func (g *guard) load() (err error) {
 		return err
 	}
 	g.identities, g.redactor, g.sensitive = loaded.Identities, loaded.Redactor, loaded.SensitiveFields
+	g.length = loaded.EmergencyDuration.Duration
 	if g.policy.Rules, err = policies.Load(policies.Options{Paths: g.Policies}); err != nil {
 		return err
 	}

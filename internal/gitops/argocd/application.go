@@ -105,13 +105,10 @@ func (d Destination) Is(names ...string) bool {
 	})
 }
 
-// inCluster is the server URL of the cluster that Argo CD runs in.
-const inCluster = "https://kubernetes.default.svc"
-
 // canonicalCluster gives one spelling to a destination's server URL or name.
 func canonicalCluster(name string) string {
-	if name == "in-cluster" {
-		return inCluster
+	if name == gitops.OwnClusterName {
+		return gitops.OwnClusterServer
 	}
 	return strings.TrimRight(name, "/")
 }

@@ -45,7 +45,7 @@ const maxWitnesses = 20
 func (c *Client) Witnesses(ctx context.Context, group []gitops.Application) []metav1.PartialObjectMetadata {
 	var objects []metav1.PartialObjectMetadata
 	// Argo CD's own cluster has the Applications themselves.
-	if first := group[0]; first.ClusterKey == inCluster {
+	if first := group[0]; first.ClusterKey == gitops.OwnClusterServer {
 		objects = append(objects, metav1.PartialObjectMetadata{
 			TypeMeta:   metav1.TypeMeta{APIVersion: "argoproj.io/v1alpha1", Kind: "Application"},
 			ObjectMeta: metav1.ObjectMeta{Namespace: cmp.Or(first.Ref.Namespace, first.Home), Name: first.Ref.Name, UID: first.UID},

@@ -10,6 +10,7 @@ import (
 	"github.com/glassgate/glassgate/internal/kube/apply"
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/kube/kind"
+	"github.com/glassgate/glassgate/test/fixture"
 )
 
 func object(t *testing.T, text string) *unstructured.Unstructured {
@@ -35,9 +36,7 @@ func pathOf(t *testing.T, text string) field.Path {
 
 func service(spec string) string { return "{apiVersion: v1, kind: Service, spec: {" + spec + "}}" }
 
-func deployment(spec string) string {
-	return "{apiVersion: apps/v1, kind: Deployment, spec: {" + spec + "}}"
-}
+var deployment = fixture.OnlySpec
 
 func TestSame(t *testing.T) {
 	const restarted = "template: {metadata: {annotations: {kubectl.kubernetes.io/restartedAt: now"

@@ -12,6 +12,7 @@ import (
 
 	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/kube/kind"
+	"github.com/glassgate/glassgate/test/fixture"
 )
 
 const widgets = `
@@ -66,13 +67,7 @@ func kindOf(tb testing.TB, manifest map[string]any) *kind.Kind {
 	return k
 }
 
-func deployment(spec string) string {
-	return "{apiVersion: apps/v1, kind: Deployment, spec: {" + spec + "}}"
-}
-
-func container(fields string) string {
-	return deployment("template: {spec: {containers: [{name: app, " + fields + "}]}}")
-}
+var deployment, container = fixture.OnlySpec, fixture.OnlyContainer
 
 func widget(spec string) string {
 	return "{apiVersion: example.com/v1, kind: Widget, spec: {" + spec + "}}"

@@ -90,7 +90,7 @@ func (d *Doctor) checkHooks(ctx context.Context) ([]Finding, error) {
 	var problems []Finding
 	if ungated != nil {
 		problems = append(problems, found(Broken, "These Applications sync with no gate, even when a debt is overdue: %s.", some(ungated)).
-			fix("Add the PreSync hook to each (docs/argocd.md), or pass --unguarded NAMESPACE."))
+			fix("Add the hook with kubectl glassgate adopt (docs/adopt.md), or pass --unguarded NAMESPACE."))
 	}
 	if unread != nil {
 		problems = append(problems, found(Unknown, "Argo CD did not render %s. The first error: %v", some(unread), cmp.Or(errs...)))

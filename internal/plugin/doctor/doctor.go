@@ -91,6 +91,7 @@ func (d *Doctor) Run(ctx context.Context, report func(Finding)) {
 		{"argocd", d.checkToken},
 		{"destinations", d.checkDestinations},
 		{"hooks", d.checkHooks},
+		{"applications", d.checkApplicationGuard},
 		{"flux", d.checkFlux},
 		{"identities", d.checkIdentities},
 		{"session", d.checkSession},

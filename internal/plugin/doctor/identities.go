@@ -13,6 +13,7 @@ import (
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/admission/settings"
+	"github.com/glassgate/glassgate/internal/admission/woulddeny"
 )
 
 // A cluster does not say who deploys to it, so these go by name.
@@ -25,7 +26,6 @@ var (
 	forPeople  = regexp.MustCompile(`(?i)admin|viewer|readonly|argocd-server`)
 	gitOpsTool = regexp.MustCompile(`argo|flux|gitops`)
 
-	wouldDeny = regexp.MustCompile(`^In enforce mode (.+?) would be denied`)
 	// deniedAsPerson matches a refusal by the entries that only people reach.
 	deniedAsPerson = regexp.MustCompile(`"(enforce|labelled)(-open)?(\.plain)?\.glassgate\.dev" denied the request`)
 )
@@ -97,13 +97,15 @@ func (d *Doctor) gitOpsCandidates(ctx context.Context) (map[string]v1alpha1.Pers
 			}
 		}
 	}
-	var events corev1.EventList
-	if err := d.Client.List(ctx, &events, client.MatchingFields{"reason": "WouldDeny"}); err != nil {
+	var stored corev1.ConfigMap
+	if err := d.get(ctx, woulddeny.ConfigMap, &stored); client.IgnoreNotFound(err) != nil {
 		return nil, err
 	}
-	for _, event := range events.Items {
-		if match := wouldDeny.FindStringSubmatch(event.Message); match != nil && namedAfterGitOps(match[1]) {
-			add(userNamed(match[1]))
+	tally, _ := woulddeny.Decode(stored.Data) // The webhook replaces a damaged one.
+	for _, entry := range tally.Entries {
+		// An engine syncs often, so one that has not been seen since yesterday is gone.
+		if count, _, _ := entry.Days.Since(d.Now().AddDate(0, 0, -1)); count > 0 && NamedAfterGitOps(entry.Person) {
+			add(userNamed(entry.Person))
 		}
 	}
 	return candidates, nil
@@ -114,11 +116,11 @@ func deployer(subject rbacv1.Subject) (v1alpha1.Person, bool) {
 		return serviceAccount(subject.Namespace, subject.Name),
 			deployingAccount.MatchString(subject.Name) && gitOpsTool.MatchString(subject.Namespace+subject.Name)
 	}
-	return userNamed(subject.Name), subject.Kind == rbacv1.UserKind && namedAfterGitOps(subject.Name)
+	return userNamed(subject.Name), subject.Kind == rbacv1.UserKind && NamedAfterGitOps(subject.Name)
 }
 
-// namedAfterGitOps leaves a mail domain out: it names an employer or a cloud project.
-func namedAfterGitOps(user string) bool {
+// NamedAfterGitOps tells a user who is likely to be Argo CD or Flux. A mail domain does not count: it names an employer or a cloud project.
+func NamedAfterGitOps(user string) bool {
 	name, _, _ := strings.Cut(user, "@")
 	return deployingUser.MatchString(name) && !forPeople.MatchString(name) && !strings.HasPrefix(name, "system:")
 }

@@ -112,7 +112,7 @@ func (d *Doctor) silent(ctx context.Context, where string) Finding {
 		return finding.fix("No Pod is ready. See why: %s", d.commandHere("describe", "pods", "-l", "app.kubernetes.io/component=webhook"))
 	}
 	return finding.fix("Its Pods are ready. If the certificate is sound, the API server cannot reach them on port %s:\n"+
-		"open that in the firewall and in network policies, or set webhook.hostNetwork (docs/install.md).",
+		"open that in the firewall and in network policies, or set webhook.hostNetwork (docs/reference/install.md).",
 		strings.TrimPrefix(argument(&deployment, "--listen"), ":"))
 }
 

@@ -17,7 +17,7 @@ import (
 )
 
 // withoutDeclined answers the debts whose pull request a person closed, and returns the others.
-func (r *run) withoutDeclined(ctx context.Context, reason string, due []*Debt) ([]*Debt, error) {
+func (r *run) withoutDeclined(ctx context.Context, incident v1alpha1.Incident, due []*Debt) ([]*Debt, error) {
 	var rest []*Debt
 	for _, d := range due {
 		declined, err := r.declined(ctx, d)
@@ -28,7 +28,7 @@ func (r *run) withoutDeclined(ctx context.Context, reason string, due []*Debt) (
 			rest = append(rest, d)
 			continue
 		}
-		r.keep(reason)
+		r.keep(incident)
 		d.Answer = &Answer{Stall: stall(writeback.PullRequestClosed,
 			"%s was closed without a merge. Ask for another with kubectl glassgate write-back, or revert or discard the change.", d.Status.PullRequest)}
 	}

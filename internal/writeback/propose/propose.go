@@ -1,7 +1,7 @@
 // Package propose keeps the pull requests of one Application in step with its debts.
 //
 // It needs no state of its own. A branch's name follows from the cluster, the
-// Application and the reason, and every run looks at the forge and at Git before
+// Application and the incident, and every run looks at the forge and at Git before
 // it acts. So a run can stop at any point, and the next one carries on.
 package propose
 
@@ -41,9 +41,9 @@ type Job struct {
 	Applications []gitops.Application
 	// Debts are all of the Application's, settled ones too.
 	Debts []*Debt
-	// OpenReasons are those of the changes that are still open. Their pull
+	// OpenIncidents are those of the changes that are still open. Their pull
 	// requests are left alone while a debt is missing, as when it is being rebuilt.
-	OpenReasons []string
+	OpenIncidents []v1alpha1.Incident
 }
 
 // Debt is a debt, and what became of it.
@@ -73,14 +73,6 @@ type Answer struct {
 
 func (d *Debt) settled() bool { return d.Status.Phase == v1alpha1.DebtSettled }
 
-// reason is the debt's first. A later one does not move it to another pull request.
-func (d *Debt) reason() string {
-	if len(d.Status.Reasons) == 0 {
-		return ""
-	}
-	return d.Status.Reasons[0]
-}
-
 // run is one run of a job.
 type run struct {
 	Job
@@ -103,17 +95,17 @@ func (j Job) Run(ctx context.Context) (err error) {
 	if err := r.connect(ctx); err != nil {
 		return err
 	}
-	var reasons []string
+	var incidents []v1alpha1.Incident
 	for _, d := range r.Debts {
-		if !d.settled() && !slices.Contains(reasons, d.reason()) {
-			reasons = append(reasons, d.reason())
+		if !d.settled() && !slices.Contains(incidents, d.Incident()) {
+			incidents = append(incidents, d.Incident())
 		}
 	}
 	var request *writeback.Request
-	for _, reason := range reasons {
-		due := slices.DeleteFunc(slices.Clone(r.Debts), func(d *Debt) bool { return !d.Due || d.reason() != reason })
+	for _, incident := range incidents {
+		due := slices.DeleteFunc(slices.Clone(r.Debts), func(d *Debt) bool { return !d.Due || d.Incident() != incident })
 		if len(due) == 0 {
-			r.keep(reason)
+			r.keep(incident)
 			continue
 		}
 		if request == nil {
@@ -122,23 +114,23 @@ func (j Job) Run(ctx context.Context) (err error) {
 				return err
 			}
 		}
-		if err := r.propose(ctx, *request, reason, due); err != nil {
+		if err := r.propose(ctx, *request, incident, due); err != nil {
 			return err
 		}
 	}
-	for _, reason := range r.OpenReasons {
-		if !slices.ContainsFunc(r.Debts, func(d *Debt) bool { return slices.Contains(d.Status.Reasons, reason) }) {
-			r.keep(reason)
+	for _, incident := range r.OpenIncidents {
+		if !slices.ContainsFunc(r.Debts, func(d *Debt) bool { return slices.Contains(d.Status.Reasons, incident.Reason) }) {
+			r.keep(incident)
 		}
 	}
 	return r.tidy(ctx)
 }
 
-func (r *run) keep(reason string) { r.keptStems = append(r.keptStems, r.stem(reason)) }
+func (r *run) keep(incident v1alpha1.Incident) { r.keptStems = append(r.keptStems, r.stem(incident)) }
 
-// propose brings the pull request of one reason up to date.
-func (r *run) propose(ctx context.Context, request writeback.Request, reason string, due []*Debt) error {
-	due, err := r.withoutDeclined(ctx, reason, due)
+// propose brings the pull request of one incident up to date.
+func (r *run) propose(ctx context.Context, request writeback.Request, incident v1alpha1.Incident, due []*Debt) error {
+	due, err := r.withoutDeclined(ctx, incident, due)
 	if err != nil || len(due) == 0 {
 		return err
 	}
@@ -155,7 +147,7 @@ func (r *run) propose(ctx context.Context, request writeback.Request, reason str
 		}
 		// A chart repository may be down, or the branch broken for a while. That is no reason to take back a proposal.
 		if outcome.Stall != nil && outcome.Stall.Reason == writeback.RenderFailed && d.Status.PullRequest != "" {
-			r.keep(reason)
+			r.keep(incident)
 			for _, d := range due {
 				d.Answer = &Answer{PullRequest: d.Status.PullRequest, Stall: outcome.Stall}
 			}
@@ -164,7 +156,7 @@ func (r *run) propose(ctx context.Context, request writeback.Request, reason str
 	}
 	for _, repo := range r.repositories {
 		for _, c := range repo.checkouts {
-			p := proposal{run: r, checkout: c, reason: reason, debts: due, answers: answers, result: result}
+			p := proposal{run: r, checkout: c, incident: incident, debts: due, answers: answers, result: result}
 			if err := p.publish(ctx, request); err != nil {
 				return err
 			}
@@ -172,7 +164,7 @@ func (r *run) propose(ctx context.Context, request writeback.Request, reason str
 	}
 	// Git has it all, and the debts are about to settle. Then the pull request can say how.
 	if len(result.Edits) == 0 && slices.ContainsFunc(answers, func(a Answer) bool { return a.Stall == nil }) {
-		r.keep(reason)
+		r.keep(incident)
 	}
 	for i, d := range due {
 		d.Answer = &answers[i]

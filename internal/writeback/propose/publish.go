@@ -7,17 +7,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/internal/writeback"
 	"github.com/glassgate/glassgate/internal/writeback/forge"
 	"github.com/glassgate/glassgate/internal/writeback/render"
 )
 
-// proposal is the edits for one reason in one tracked branch.
+// proposal is the edits for one incident in one tracked branch.
 type proposal struct {
 	*run
 	checkout *checkout
-	reason   string
+	incident v1alpha1.Incident
 	debts    []*Debt
 	// answers go with debts.
 	answers []Answer
@@ -85,7 +86,7 @@ const draftSuffix = "-draft"
 
 // pullRequest returns the open one, or one that has only a free branch and a base.
 func (p proposal) pullRequest(ctx context.Context) (forge.PullRequest, error) {
-	repo, stem, isDraft := p.checkout.repo, p.stem(p.reason), p.isDraft()
+	repo, stem, isDraft := p.checkout.repo, p.stem(p.incident), p.isDraft()
 	for _, pr := range repo.open {
 		if !repo.isNamed(pr.Branch, stem) || pr.Base != p.checkout.branch {
 			continue

@@ -38,8 +38,8 @@ func (r *run) request(ctx context.Context, app *gitops.Application) (writeback.R
 		usable[i], request.Unseen = unseen == nil, cmp.Or(request.Unseen, unseen)
 	}
 	for i, s := range sources {
-		// A chart is of no use without its value files.
-		if s.Renders && usable[i] && !slices.ContainsFunc(s.Borrows, func(i int) bool { return !usable[i] }) {
+		// A chart is of no use without its value files. The gate's own has only hooks, which owe nothing.
+		if s.Renders && s.Chart != gitops.HookChart && usable[i] && !slices.ContainsFunc(s.Borrows, func(i int) bool { return !usable[i] }) {
 			request.Sources = append(request.Sources, r.source(app, s))
 		}
 	}

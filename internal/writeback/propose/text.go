@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/glassgate/glassgate/api/v1alpha1"
 	"github.com/glassgate/glassgate/internal/text"
 	"github.com/glassgate/glassgate/internal/writeback"
 )
@@ -35,9 +36,9 @@ func (j Job) folder() string {
 	return writeback.Slug(j.Name.Name, 40) + "-" + digest(8, j.ClusterID, j.Name) + "/"
 }
 
-// stem is the name of a reason's branch, without that prefix.
-func (j Job) stem(reason string) string {
-	return j.folder() + cmp.Or(writeback.Slug(reason, 40), "emergency") + "-" + digest(8, reason)
+// stem is the name of an incident's branch, without that prefix.
+func (j Job) stem(incident v1alpha1.Incident) string {
+	return j.folder() + cmp.Or(writeback.Slug(incident.Reason, 40), "emergency") + "-" + digest(8, incident.Reason+incident.Emergency)
 }
 
 // inertSigns puts a word joiner, which takes no room, after what would start a
@@ -76,7 +77,7 @@ func codes(texts []string) string {
 }
 
 func (p proposal) title() string {
-	return fmt.Sprintf("Write back to %s: %s", inert(p.Name.Name, 63), inert(p.reason, 80))
+	return fmt.Sprintf("Write back to %s: %s", inert(p.Name.Name, 63), inert(p.incident.Reason, 80))
 }
 
 func (p proposal) commitMessage() string {
@@ -202,7 +203,7 @@ func diffBlock(diff string) string {
 func (r *run) closingNote(repo *repository, branch string) string {
 	text := "**Closed by glassgate: there is nothing left for this to pay.**\n\n"
 	for _, d := range r.Debts {
-		if !repo.isNamed(branch, r.stem(d.reason())) || len(text) > maxDiff {
+		if !repo.isNamed(branch, r.stem(d.Incident())) || len(text) > maxDiff {
 			continue
 		}
 		if s := d.Status.Settlement; s != nil {

@@ -13,7 +13,7 @@ import (
 )
 
 func proposalFor(text string, debts int) proposal {
-	p := proposal{run: &run{Job: Job{Name: v1alpha1.ApplicationReference{Name: "shop"}}}, checkout: &checkout{repo: &repository{}}, reason: text, result: &writeback.Result{}}
+	p := proposal{run: &run{Job: Job{Name: v1alpha1.ApplicationReference{Name: "shop"}}}, checkout: &checkout{repo: &repository{}}, incident: v1alpha1.Incident{Reason: text}, result: &writeback.Result{}}
 	for range debts {
 		d := &Debt{Debt: &v1alpha1.Debt{Status: v1alpha1.DebtStatus{Reasons: []string{text}, People: []string{text}, Fields: []v1alpha1.OwedField{
 			{FieldChange: v1alpha1.FieldChange{Path: "data.a", Operation: v1alpha1.OperationCreate, New: field.Encode(text)}},
@@ -28,7 +28,7 @@ func TestPeoplesTextStaysText(t *testing.T) {
 	const text = "../x.lock fixes #1 @all [skip ci] ``` <img src=x>\n/merge\nCo-authored-by: x \x1b[2J"
 	p := proposalFor(text, 1)
 	for _, reason := range []string{text, "障害", ""} {
-		if branch := p.stem(reason); !regexp.MustCompile(`^[a-z0-9-]+/[a-z0-9][a-z0-9-]+$`).MatchString(branch) {
+		if branch := p.stem(v1alpha1.Incident{Reason: reason}); !regexp.MustCompile(`^[a-z0-9-]+/[a-z0-9][a-z0-9-]+$`).MatchString(branch) {
 			t.Errorf("the branch is %q", branch)
 		}
 	}
@@ -44,12 +44,14 @@ func TestPeoplesTextStaysText(t *testing.T) {
 }
 
 func TestBranchesAreApart(t *testing.T) {
-	shop := v1alpha1.ApplicationReference{Name: "shop"}
+	shop, first := v1alpha1.ApplicationReference{Name: "shop"}, v1alpha1.Incident{Reason: "INC-1"}
 	names := map[string]bool{
-		Job{Name: shop}.stem("INC-1"): true, Job{Name: shop}.stem("inc 1"): true, Job{Name: shop, ClusterID: "b"}.stem("INC-1"): true,
-		Job{Name: v1alpha1.ApplicationReference{Namespace: "team", Name: "shop"}}.stem("INC-1"): true,
+		Job{Name: shop}.stem(first): true, Job{Name: shop}.stem(v1alpha1.Incident{Reason: "inc 1"}): true, Job{Name: shop, ClusterID: "b"}.stem(first): true,
+		Job{Name: v1alpha1.ApplicationReference{Namespace: "team", Name: "shop"}}.stem(first):       true,
+		Job{Name: shop}.stem(v1alpha1.Incident{Reason: v1alpha1.PlaceholderReason, Emergency: "a"}): true,
+		Job{Name: shop}.stem(v1alpha1.Incident{Reason: v1alpha1.PlaceholderReason, Emergency: "b"}): true,
 	}
-	if len(names) != 4 {
+	if len(names) != 6 {
 		t.Errorf("got %v", names)
 	}
 }

@@ -203,7 +203,7 @@ func stringText(text string, style yaml.Style, inFlow bool) string {
 
 // sortedKeys puts first what people put first in a manifest or a patch.
 func sortedKeys(fields map[string]any) []string {
-	leading := []string{"apiVersion", "kind", "metadata", "name", "namespace", "target", "op", "path", "key"}
+	leading := []string{"apiVersion", "kind", "metadata", "name", "namespace", "repoURL", "chart", "targetRevision", "target", "op", "path", "key"}
 	rank := func(key string) int { return (slices.Index(leading, key) + len(leading) + 1) % (len(leading) + 1) }
 	return slices.SortedFunc(maps.Keys(fields), func(a, b string) int {
 		return cmp.Or(rank(a)-rank(b), cmp.Compare(a, b))

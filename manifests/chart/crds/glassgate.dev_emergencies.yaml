@@ -60,6 +60,10 @@ spec:
             description: EmergencySpec says who may change what, why, and for how
               long.
             properties:
+              closed:
+                description: Closed tells that the person ended it, and that it did
+                  not run out.
+                type: boolean
               end:
                 description: End is when it stops permitting anything. Closing an
                   emergency moves End to now.

@@ -523,6 +523,74 @@ spec:
                 - resolution
                 - time
                 type: object
+              terms:
+                description: Terms are set once the change is deferred or settled.
+                properties:
+                  application:
+                    description: Application deployed the object.
+                    properties:
+                      kind:
+                        description: Kind is Kustomization or HelmRelease. It is empty
+                          for Argo CD.
+                        type: string
+                      name:
+                        description: Name is the Application's name.
+                        type: string
+                      namespace:
+                        description: Namespace is empty for an Application in Argo
+                          CD's own namespace.
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  deadline:
+                    description: Deadline is when the debt was due, after its deferrals.
+                    format: date-time
+                    type: string
+                  deferrals:
+                    description: Deferrals are those that moved the deadline, oldest
+                      first.
+                    items:
+                      description: AcceptedDeferral is a deferral that has taken effect.
+                      properties:
+                        by:
+                          description: By is the user name of the person who defers.
+                            It must be their own.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        from:
+                          description: From is the deadline that it replaced.
+                          format: date-time
+                          type: string
+                        reason:
+                          description: Reason is why the fix has to stay out of Git
+                            for longer.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        time:
+                          description: Time is when the controller accepted it.
+                          format: date-time
+                          type: string
+                        until:
+                          description: Until is the new deadline.
+                          format: date-time
+                          type: string
+                      required:
+                      - by
+                      - from
+                      - reason
+                      - time
+                      - until
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  pullRequest:
+                    description: PullRequest is the address of the pull request that
+                      the debt had.
+                    type: string
+                type: object
             type: object
         required:
         - spec

@@ -10,6 +10,24 @@ app.kubernetes.io/component: {{ . }}
 {{- printf "%s/glassgate-%s:%s" $root.Values.image.repository (last .) (default $root.Chart.AppVersion $root.Values.image.tag) | quote }}
 {{- end }}
 
+{{/* A Pod's labels and annotations. Takes (list $ NAME ANNOTATIONS). The chart's own win. */}}
+{{- define "glassgate.podMetadata" -}}
+{{- $values := index (first .).Values (index . 1) -}}
+labels: {{- merge (include "glassgate.selector" (index . 1) | fromYaml) (default dict $values.podLabels) | toYaml | nindent 2 }}
+annotations: {{- merge (last .) (default dict $values.podAnnotations) | toYaml | nindent 2 }}
+{{- end }}
+
+{{/* A server's strategy. On the host's network a surge Pod may find no node with its port free. Takes its values. */}}
+{{- define "glassgate.rollingUpdate" -}}
+rollingUpdate: {{ if .hostNetwork }}{maxSurge: 0, maxUnavailable: 1}{{ else }}{maxSurge: 1, maxUnavailable: 0}{{ end }}
+{{- end }}
+
+{{/* A length of time in seconds. */}}
+{{- define "glassgate.seconds" -}}
+{{- $start := toDate "2006" "2000" -}}
+{{ sub (mustDateModify . $start | unixEpoch) (unixEpoch $start) }}
+{{- end }}
+
 {{/* What all Pods share. Takes (list $ NAME), where NAME is also the key of the component's values. */}}
 {{- define "glassgate.pod" -}}
 {{- $root := first . -}}
@@ -23,6 +41,10 @@ imagePullSecrets:
   {{- range . }}
   - name: {{ quote . }}
   {{- end }}
+{{- end }}
+{{- if $values.hostNetwork }}
+hostNetwork: true
+dnsPolicy: ClusterFirstWithHostNet
 {{- end }}
 {{- with $values.priorityClassName }}
 priorityClassName: {{ quote . }}
@@ -38,9 +60,14 @@ tolerations: {{ toJson . }}
 {{/* What all containers share. Takes (list $ NAME). */}}
 {{- define "glassgate.container" -}}
 {{- $root := first . -}}
-image: {{ include "glassgate.image" . }}
+{{- $values := index $root.Values (last .) -}}
+{{- /* The guard runs from the webhook's image. */ -}}
+image: {{ include "glassgate.image" (list $root (last . | replace "guard" "webhook")) }}
 imagePullPolicy: {{ $root.Values.image.pullPolicy }}
-resources: {{ toJson (index $root.Values (last .)).resources }}
+resources: {{ toJson $values.resources }}
+{{- with $values.env }}
+env: {{ toJson . }}
+{{- end }}
 securityContext:
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true
@@ -74,9 +101,11 @@ caBundle: {{ trimPrefix "\ufeff" $pem | b64enc | quote }}
 {{- end }}
 {{- end }}
 
-{{/* The annotations of a webhook configuration. It is synced last, once there is something to call. */}}
+{{/* The annotations of a webhook configuration. It is synced last, once there is something to call.
+AKS would otherwise add to its selectors, which conflicts with Helm's upgrade and is a lasting diff in Argo CD. */}}
 {{- define "glassgate.injectCA" -}}
 argocd.argoproj.io/sync-wave: "1"
+admissions.enforcer/disabled: "true"
 {{- if not .Values.tls.existingSecret }}
 cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/glassgate-webhook
 {{- end }}

@@ -16,10 +16,8 @@ spec:
     matchLabels: {{- include "glassgate.selector" "controller" | nindent 6 }}
   template:
     metadata:
-      labels: {{- include "glassgate.selector" "controller" | nindent 8 }}
-      annotations:
-        checksum/write-back: {{ toJson .Values.writeBack | sha256sum }}
-        checksum/sensitive-fields: {{ toJson .Values.sensitiveFields | sha256sum }}
+      {{- $checksums := dict "checksum/write-back" (toJson .Values.writeBack | sha256sum) "checksum/sensitive-fields" (toJson .Values.sensitiveFields | sha256sum) }}
+      {{- include "glassgate.podMetadata" (list . "controller" $checksums) | nindent 6 }}
     spec:
       {{- include "glassgate.pod" (list . "controller") | nindent 6 }}
       containers:
@@ -31,6 +29,7 @@ spec:
             - --metrics-listen=:8080
             - --namespace={{ .Release.Namespace }}
             - --deadline={{ .Values.debts.deadline }}
+            - --max-deferral={{ .Values.debts.maxDeferral }}
             - --retention={{ .Values.debts.retention }}
             - --settings=/etc/glassgate/settings/settings.yaml
             {{- with .Values.argocd }}

@@ -37,6 +37,11 @@ rules:
   - apiGroups: [source.toolkit.fluxcd.io]
     resources: [gitrepositories, helmrepositories, ocirepositories]
     verbs: [list]
+  {{- if .Values.argocd.guardApplications }}
+  - apiGroups: [argoproj.io]
+    resources: [applications, applicationsets]
+    verbs: [get, list, watch]
+  {{- end }}
 ---
 # What it reads to confirm a change: what `view` covers, which is no Secret.
 # A ClusterRole with the second label adds other kinds.

@@ -4,9 +4,10 @@
 {{- if not (has $guard.mode (list "enforce" "warn")) }}
 {{- fail "guard.mode must be enforce or warn" }}
 {{- end }}
-{{- /* The guard runs from the webhook's image, with resources of its own. */}}
-{{- $container := include "glassgate.container" (list . "webhook") | fromYaml }}
-{{- $_ := set $container "resources" $guard.resources }}
+{{- $port := int $guard.port | default (int .Values.webhook.port) }}
+{{- if and $guard.hostNetwork (eq $port 10250) }}
+{{- fail "guard.hostNetwork needs another guard.port: the kubelet has 10250" }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -18,12 +19,10 @@ spec:
   selector:
     matchLabels: {{- $labels | nindent 6 }}
   strategy:
-    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+    {{- include "glassgate.rollingUpdate" $guard | nindent 4 }}
   template:
     metadata:
-      labels: {{- $labels | nindent 8 }}
-      annotations:
-        checksum/settings: {{ include "glassgate.settings" . | sha256sum }}
+      {{- include "glassgate.podMetadata" (list . "guard" (dict "checksum/settings" (include "glassgate.settings" . | sha256sum))) | nindent 6 }}
     spec:
       {{- include "glassgate.pod" (list . "guard") | nindent 6 }}
       terminationGracePeriodSeconds: 45
@@ -35,12 +34,12 @@ spec:
             matchLabels: {{- $labels | nindent 14 }}
       containers:
         - name: guard
-          {{- toYaml $container | nindent 10 }}
+          {{- include "glassgate.container" (list . "guard") | nindent 10 }}
           command: [glassgate, guard]
           args:
-            - --listen=:10250
-            - --health-listen=:8081
-            - --metrics-listen=:8080
+            - --listen=:{{ $port }}
+            - --health-listen=:{{ $guard.healthPort }}
+            - --metrics-listen=:{{ $guard.metricsPort }}
             - --namespace={{ .Release.Namespace }}
             - --cert-dir=/etc/glassgate/tls
             - --settings=/etc/glassgate/settings/settings.yaml
@@ -56,9 +55,9 @@ spec:
             - --config=/etc/glassgate/config/config.yaml
             {{- end }}
           ports:
-            - {name: https, containerPort: 10250}
-            - {name: health, containerPort: 8081}
-            - {name: metrics, containerPort: 8080}
+            - {name: https, containerPort: {{ $port }}}
+            - {name: health, containerPort: {{ $guard.healthPort }}}
+            - {name: metrics, containerPort: {{ $guard.metricsPort }}}
           {{- $mounted := dict "settings" "glassgate-webhook" "policy" $guard.policyConfigMap "config" $guard.configMap "client-ca" ((.Values.callers).clientCertificate).caConfigMap }}
           volumeMounts:
             - {name: tls, mountPath: /etc/glassgate/tls, readOnly: true}

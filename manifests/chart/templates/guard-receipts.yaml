@@ -1,7 +1,11 @@
 {{- if .Values.guard.enabled }}
 {{- $labels := include "glassgate.selector" "guard" }}
 {{- $writers := list }}
-{{- range .Values.guard.receiptWriters }}
+{{- $accounts := .Values.guard.receiptWriters }}
+{{- if .Values.hooks.enabled }}
+{{- $accounts = append $accounts (print .Values.hooks.namespace "/glassgate-compat") | uniq }}
+{{- end }}
+{{- range $accounts }}
 {{- if not (regexMatch "^[a-z0-9-]+/[a-z0-9.-]+$" .) }}
 {{- fail (printf "guard.receiptWriters takes service accounts as NAMESPACE/NAME, and not %q" .) }}
 {{- end }}

@@ -1,10 +1,10 @@
 {{- with (.Values.callers).networkPolicy }}
 {{- if .enabled }}
 {{- if not .from }}
-{{- fail "callers.networkPolicy.enabled needs callers.networkPolicy.from: where the API server's calls come from (docs/security.md)" }}
+{{- fail "callers.networkPolicy.enabled needs callers.networkPolicy.from: where the API server's calls come from (docs/reference/security.md)" }}
 {{- end }}
-{{- if $.Values.webhook.hostNetwork }}
-{{- fail "callers.networkPolicy does nothing with webhook.hostNetwork" }}
+{{- if or $.Values.webhook.hostNetwork (and $.Values.guard.enabled $.Values.guard.hostNetwork) }}
+{{- fail "callers.networkPolicy does nothing with webhook.hostNetwork or guard.hostNetwork" }}
 {{- end }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

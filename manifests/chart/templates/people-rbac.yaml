@@ -12,7 +12,7 @@ rules:
     verbs: [get, list, watch]
 ---
 # Whoever may edit a namespace can open and close an emergency there, and
-# discard a debt. Admission policies hold them to their own name.
+# defer or discard a debt. Admission policies hold them to their own name.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -39,3 +39,7 @@ rules:
   - apiGroups: [glassgate.dev]
     resources: [emergencies, emergencychanges, debts]
     verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [glassgate-warnings]
+    verbs: [get]

@@ -25,6 +25,8 @@ spec:
           ? name.substring(0, size(name) - size(name.find('(aws-go-sdk|aws-sdk-js|botocore-session)-[0-9]+$'))) + '*' : name)
     - name: own
       expression: variables.names[0] == variables.names[1]
+    - name: length
+      expression: timestamp(object.spec.end) - timestamp(object.spec.start)
   validations:
     - expression: oldObject != null || variables.own
       messageExpression: "'an emergency must be in your own name, which is ' + request.userInfo.username"
@@ -38,14 +40,15 @@ spec:
     - expression: oldObject != null || object.spec.reason.matches('[^\\p{Z}\\p{C}]')
       message: the reason is blank
       reason: Forbidden
-    - expression: oldObject != null || timestamp(object.spec.end) - timestamp(object.spec.start) <= duration('1h')
-      message: an emergency lasts at most one hour
+    - expression: oldObject != null || variables.length <= duration('{{ .Values.emergency.maxDuration }}')
+      message: an emergency lasts at most {{ .Values.emergency.maxDuration }}
       reason: Forbidden
     - expression: >-
         oldObject == null
         || object.spec.person == oldObject.spec.person && object.spec.reason == oldObject.spec.reason && object.spec.object == oldObject.spec.object
         && timestamp(object.spec.start) <= timestamp(oldObject.spec.start) && timestamp(object.spec.end) <= timestamp(oldObject.spec.end)
-      message: an emergency can only be ended sooner; to go on, open another with a new reason
+        && variables.length <= timestamp(oldObject.spec.end) - timestamp(oldObject.spec.start)
+      message: an emergency can only be ended sooner; for more time, run kubectl glassgate extend
       reason: Forbidden
     - expression: >-
         oldObject == null || variables.own || object.spec == oldObject.spec
@@ -66,7 +69,21 @@ spec:
   matchConditions:
     - name: untrusted
       expression: {{ quote $untrusted }}
+  variables:
+    - name: defers
+      expression: has(object.spec.deferral) && (oldObject == null || object.spec.?deferral != oldObject.spec.?deferral)
   validations:
+    - expression: "!variables.defers || object.spec.deferral.by == request.userInfo.username"
+      messageExpression: "'a deferral must be in your own name, which is ' + request.userInfo.username"
+      reason: Forbidden
+    - expression: "!variables.defers || object.spec.deferral.reason.matches('[^\\\\p{Z}\\\\p{C}]')"
+      message: the reason is blank
+      reason: Forbidden
+    - expression: >-
+        !variables.defers || oldObject != null && oldObject.?status.?latestDeadline.hasValue()
+        && timestamp(object.spec.deferral.until) <= timestamp(oldObject.status.latestDeadline) && size(oldObject.status.?deferrals.orValue([])) < 20
+      message: a debt can be deferred 20 times, and by at most {{ .Values.debts.maxDeferral }} in all
+      reason: Forbidden
     - expression: >-
         !has(object.spec.discard) || object.spec.discard.by == request.userInfo.username
         || oldObject != null && object.spec.?discard == oldObject.spec.?discard

@@ -13,19 +13,12 @@ spec:
   selector:
     matchLabels: {{- include "glassgate.selector" "webhook" | nindent 6 }}
   strategy:
-    {{- /* On the host's network a surge Pod may find no node with its port free. */}}
-    rollingUpdate: {{ $webhook.hostNetwork | ternary "{maxSurge: 0, maxUnavailable: 1}" "{maxSurge: 1, maxUnavailable: 0}" }}
+    {{- include "glassgate.rollingUpdate" $webhook | nindent 4 }}
   template:
     metadata:
-      labels: {{- include "glassgate.selector" "webhook" | nindent 8 }}
-      annotations:
-        checksum/values: {{ include "glassgate.settings" . | sha256sum }}
+      {{- include "glassgate.podMetadata" (list . "webhook" (dict "checksum/values" (include "glassgate.settings" . | sha256sum))) | nindent 6 }}
     spec:
       {{- include "glassgate.pod" (list . "webhook") | nindent 6 }}
-      {{- if $webhook.hostNetwork }}
-      hostNetwork: true
-      dnsPolicy: ClusterFirstWithHostNet
-      {{- end }}
       terminationGracePeriodSeconds: 45
       topologySpreadConstraints:
         {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}

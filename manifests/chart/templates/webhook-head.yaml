@@ -7,6 +7,14 @@ metadata:
   namespace: {{ .Release.Namespace }}
   labels: {{- $labels | nindent 4 }}
 ---
+{{- /* Here they count what warn mode would deny. */}}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: glassgate-warnings
+  namespace: {{ .Release.Namespace }}
+  labels: {{- $labels | nindent 4 }}
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -16,7 +24,7 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [glassgate-head]
+    resourceNames: [glassgate-head, glassgate-warnings]
     verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,4 +1,4 @@
-{{- /* glassgate gives each entry a copy whose path has a secret, and switches the plain one off: see docs/security.md. */}}
+{{- /* glassgate gives each entry a copy whose path has a secret, and switches the plain one off: see docs/reference/security.md. */}}
 {{- $entries := list
   (dict "name" "enforce" "path" "enforce" "scope" "Namespaced" "modes" (list "enforce") "strict" "true")
   (dict "name" "warn" "path" "warn" "scope" "Namespaced" "modes" (list "warn"))
@@ -18,6 +18,7 @@
 {{- $split = append $split $entry }}
 {{- end }}
 {{- end }}
+{{- $personOrMarked := printf "%s || %s" (include "glassgate.isPerson" .) (include "glassgate.isMarked" .) }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
@@ -29,22 +30,37 @@ webhooks:
   - name: {{ .name }}.plain.glassgate.dev
     {{- include "glassgate.call" (list $ .path) | nindent 4 }}
     failurePolicy: {{ default "Ignore" .failurePolicy }}
-    rules:
-      - {apiGroups: ["*"], apiVersions: ["*"], resources: ["*/*"], operations: [CREATE, UPDATE, DELETE], scope: {{ .scope }}}
+    {{- include "glassgate.rules" (list $ .scope "/*") | nindent 4 }}
     {{- include "glassgate.managed" (list $ .scope .modes) | nindent 4 }}
     matchConditions:
-      {{- /* The hold marks the few writes of an engine's that it has to see once more, when they are final. */}}
       - name: person-or-marked
-        expression: {{ printf "%s || object != null && object.?metadata.?selfLink.orValue('') == 'glassgate.dev/final'" (include "glassgate.isPerson" $) | quote }}
+        expression: {{ quote $personOrMarked }}
       - name: declarable
         expression: >-
-          !(request.resource.?group.orValue('') in ['authentication.k8s.io', 'authorization.k8s.io', 'events.k8s.io', 'glassgate.dev'])
-          && !(request.resource.?group.orValue('') + '/' + request.resource.resource in ['/events', 'coordination.k8s.io/leases'])
+          {{ include "glassgate.declarable" $ }}
           && (request.?subResource.orValue('') == '' || request.operation == 'UPDATE' && request.subResource != 'ephemeralcontainers')
       {{- with .when }}
       - name: failure-policy
         expression: {{ quote . }}
       {{- end }}
+  {{- end }}
+  {{- with .Values.argocd.guardApplications }}
+  {{- /* These never fail closed, so that Argo CD can sync, and glassgate's own Application be mended, while the webhook is down. */}}
+  - name: argocd-server.plain.glassgate.dev
+    {{- include "glassgate.call" (list $ .) | nindent 4 }}
+    failurePolicy: Ignore
+    {{- include "glassgate.applications" (list $ list) | nindent 4 }}
+    matchConditions:
+      - name: server
+        expression: {{ printf "%s && !%s" (include "glassgate.is" (list $ "argoCDServer")) (include "glassgate.isPerson" $) | quote }}
+  {{- /* In a managed namespace, the entries above see people's writes. */}}
+  - name: applications.plain.glassgate.dev
+    {{- include "glassgate.call" (list $ .) | nindent 4 }}
+    failurePolicy: Ignore
+    {{- include "glassgate.applications" (list $ (list "enforce" "warn")) | nindent 4 }}
+    matchConditions:
+      - name: person-or-marked
+        expression: {{ quote $personOrMarked }}
   {{- end }}
   {{- /* This makes an emergency count at once on every replica, and applies the emergency policy. */}}
   - name: emergency.plain.glassgate.dev

@@ -21,7 +21,7 @@ const inputIntroduction = `<!-- Generated from the types in policies/input*.go b
 
 Every rule, built in or yours, reads this one document and has no other way to the cluster.
 ` + "`glassgate-compat input -f FILE`" + ` prints it, and ` + "`glassgate-compat input --schema`" + ` prints its
-[JSON Schema](../policies/input.schema.json), against which rules are type-checked.
+[JSON Schema](../../policies/input.schema.json), against which rules are type-checked.
 A list is never null. A field marked optional may be absent.
 `
 

@@ -34,8 +34,8 @@ func generate(dir string) (map[string][]byte, error) {
 	}
 	rules, err := rulesPage(dir, schema)
 	return map[string][]byte{
-		filepath.Join(dir, "input.schema.json"):      schema,
-		filepath.Join(dir, "..", "docs", "input.md"): types.page(),
-		filepath.Join(dir, "..", "docs", "rules.md"): rules,
+		filepath.Join(dir, "input.schema.json"):                   schema,
+		filepath.Join(dir, "..", "docs", "reference", "input.md"): types.page(),
+		filepath.Join(dir, "..", "docs", "reference", "rules.md"): rules,
 	}, err
 }

@@ -14,7 +14,7 @@ const rulesIntroduction = `<!-- Generated from the METADATA in policies/rules by
 # The gate's rules
 
 A ` + "`block`" + ` finding stops the sync, and a ` + "`warn`" + ` finding does not. [The gate](gate.md) says how to
-change a rule's severity or waive a finding, and [Writing rules](writing-rules.md) how to add your own.
+change a rule's severity or waive a finding, and [Writing rules](../writing-rules.md) how to add your own.
 
 | Rule | Default | Meaning |
 | --- | --- | --- |
@@ -39,7 +39,7 @@ func rulesPage(dir string, schema []byte) ([]byte, error) {
 			}
 			id := strings.ReplaceAll(name, "_", "-")
 			fmt.Fprintf(table, "| [`%s`](#%s) | %s | %s |\n", id, id, severity, pkg.Title)
-			fmt.Fprintf(sections, "\n## %s\n\n%s\n\nDefault: %s. Source: [%s.rego](../policies/rules/%s.rego).\n",
+			fmt.Fprintf(sections, "\n## %s\n\n%s\n\nDefault: %s. Source: [%s.rego](../../policies/rules/%s.rego).\n",
 				id, strings.TrimSpace(pkg.Description), severity, name, name)
 		}
 	}

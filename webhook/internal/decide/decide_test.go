@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -82,10 +83,46 @@ func TestPermit(t *testing.T) {
 		"just ended":          {func(e *v1alpha1.Emergency) { e.Spec.End.Time = noon }, false},
 		"post-dated":          {func(e *v1alpha1.Emergency) { e.CreationTimestamp = metav1.NewTime(noon.Add(-time.Hour)) }, false},
 	} {
-		emergency := v1alpha1.NewEmergency("shop", write.Person, write.Object, "INC-1", write.Time)
+		emergency := v1alpha1.NewEmergency("shop", write.Person, write.Object, "INC-1", write.Time, time.Hour)
 		test.alter(emergency)
 		if got := write.Permit([]v1alpha1.Emergency{*emergency}, noon) != nil; got != test.want {
 			t.Errorf("%s: permitted is %t", name, got)
+		}
+	}
+}
+
+func TestWhatArgoCDRespellsIsNoChange(t *testing.T) {
+	for _, test := range []struct {
+		before, after string
+		want          bool
+	}{
+		{"syncPolicy: {automated: {prune: false}}", "syncPolicy: {automated: {}}", true},
+		{"source: {directory: {recurse: true}}", "source: {directory: {recurse: true, jsonnet: {}}}", true},
+		{`sources: [{path: a, helm: {parameters: [{name: b, value: ""}]}}]`, "sources: [{path: a, helm: {parameters: [{name: b}]}}]", true},
+		{`ignoreDifferences: [{group: "", kind: Secret}]`, "ignoreDifferences: [{kind: Secret}]", true},
+		{"syncPolicy: {automated: {}}", "syncPolicy: {}", false},
+		{"project: a", "project: a, syncPolicy: {automated: {}}", false},
+		{"syncPolicy: {automated: {}}", "syncPolicy: {automated: {enabled: false}}", false},
+		{"syncPolicy: {automated: {prune: true}}", "syncPolicy: {automated: {}}", false},
+		{"source: {helm: {valuesObject: {a: 1}}}", "source: {helm: {valuesObject: {a: 1, replicas: 0}}}", false},
+		{"source: {helm: {parameters: [{name: a, value: b}]}}", "source: {helm: {parameters: [{name: a}]}}", false},
+	} {
+		write := update(t, "argoproj.io/v1alpha1", "Application", "{spec: {"+test.before+"}}", "{spec: {"+test.after+"}}")
+		if write.Harmless(write.Fields(field.Redactor{}, nil)) != test.want {
+			t.Errorf("from %s to %s: harmless should be %t", test.before, test.after, test.want)
+		}
+	}
+}
+
+func TestADenialOffersOnlyWhatTheEditRoleMayRun(t *testing.T) {
+	const release = "{type: helm.sh/release.v1, metadata: {labels: {name: shop}}}"
+	for _, operation := range []v1alpha1.Operation{v1alpha1.OperationCreate, v1alpha1.OperationUpdate, v1alpha1.OperationDelete} {
+		for _, object := range []string{release, "{}"} {
+			write := update(t, "v1", "Secret", object, object)
+			write.Operation = operation
+			if offer := strings.Join(write.Judge("shop", nil).Denial.WayOut, "\n"); strings.Contains(offer, "namespace/") || !strings.Contains(offer, "-n shop") {
+				t.Errorf("%s of %s is offered:\n%s", operation, object, offer)
+			}
 		}
 	}
 }

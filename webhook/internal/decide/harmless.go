@@ -64,7 +64,7 @@ func (w *Write) Fields(redactor field.Redactor, exemptions []settings.Exemption)
 		return fields
 	}
 	fields = slices.DeleteFunc(fields, func(field v1alpha1.FieldChange) bool {
-		return w.harmless(field.Path) || w.onlyRestarts(field) || slices.ContainsFunc(exemptions, func(e settings.Exemption) bool {
+		return w.harmless(field.Path) || w.onlyRestarts(field) || w.onlyRespells(field.Path) || slices.ContainsFunc(exemptions, func(e settings.Exemption) bool {
 			return e.Applies(w.Person, w.Object) && e.Covers(field.Path)
 		})
 	})

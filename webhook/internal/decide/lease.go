@@ -30,7 +30,9 @@ func (w *Write) Permit(emergencies []v1alpha1.Emergency, at time.Time) *v1alpha1
 }
 
 func (w *Write) permittedBy(emergency *v1alpha1.Emergency, at time.Time) bool {
-	return emergency.Spec.Person.Is(w.Person) && emergency.Covers(w.Object) && emergency.IsOpen(at)
+	// Whoever is behind Argo CD's server could be anyone who has an emergency.
+	isTheirs := w.ViaArgoCD || emergency.Spec.Person.Is(w.Person)
+	return isTheirs && emergency.Covers(w.Object) && emergency.IsOpen(at)
 }
 
 func (w *Write) prefers(a, b *v1alpha1.Emergency) bool {
@@ -71,7 +73,10 @@ func usedOn(object v1alpha1.ObjectReference, reason string, emergencies []v1alph
 	if len(emergencies) == 0 {
 		return nil
 	}
-	name := object.EmergencyName(reason)
+	return named(object.EmergencyName(reason), emergencies)
+}
+
+func named(name string, emergencies []v1alpha1.Emergency) *v1alpha1.Emergency {
 	if i := slices.IndexFunc(emergencies, func(e v1alpha1.Emergency) bool { return e.Name == name }); i >= 0 {
 		return &emergencies[i]
 	}

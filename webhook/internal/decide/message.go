@@ -2,20 +2,19 @@ package decide
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/admission/incident"
 	"github.com/glassgate/glassgate/internal/gitops"
+	"github.com/glassgate/glassgate/internal/kube/field"
 	"github.com/glassgate/glassgate/internal/text"
 )
 
 const (
-	sampleReason = "INC-123 why"
-	lastMinutes  = 10 * time.Minute
-	// SameIncident is how long after its end a denial brings an emergency up. An older one belongs to another incident.
-	SameIncident = 4 * time.Hour
+	sayWhy      = "In an emergency, say why, then repeat your command:"
+	lastMinutes = 10 * time.Minute
 )
 
 // Denial tells a person what happened, why, and what to do next. Its lines are safe to print.
@@ -31,31 +30,39 @@ func (w *Write) deny(why string, emergencies []v1alpha1.Emergency) *Denial {
 	if why != "" {
 		denial.What = append(denial.What, text.Line(why))
 	}
-	reason := w.freshReason(w.Object, emergencies)
-	denial.InEditor = []string{
-		"In an emergency, say why under metadata.annotations, and save again:",
-		fmt.Sprintf("  %s: %q", v1alpha1.AnnotationEmergency, reason),
-	}
-	if w.Object.Namespace == "" || w.Operation != v1alpha1.OperationCreate && w.helmRelease() == "" {
-		denial.WayOut = []string{"In an emergency, say why, then repeat your command:", "  " + annotateCommand(w.Object, reason)}
-		return denial
-	}
-	namespace := v1alpha1.ObjectReference{Kind: "Namespace", Name: w.Object.Namespace}
-	denial.WayOut = []string{
-		"In an emergency, say why, then repeat your command:",
-		"  " + openCommand(namespace.Name, w.freshReason(namespace, emergencies)),
-	}
-	if w.helmRelease() == "" {
-		denial.WayOut = append(denial.WayOut, fmt.Sprintf("Or give the new object the annotation %s: %q", v1alpha1.AnnotationEmergency, reason))
+	reason := w.offeredReason(w.Object, emergencies)
+	denial.InEditor = w.wayOutInEditor(reason)
+	isNew := w.Operation == v1alpha1.OperationCreate
+	// Only the plugin opens a namespace for someone with the edit role, who may not annotate it.
+	if w.Object.Namespace != "" && (isNew || w.helmRelease() != "") {
+		namespace := v1alpha1.ObjectReference{Kind: "Namespace", Name: w.Object.Namespace}
+		denial.WayOut = []string{sayWhy, "  " + openCommand(namespace.Name, w.offeredReason(namespace, emergencies))}
 	} else {
-		denial.WayOut = append(denial.WayOut, "Or, without the plugin:", "  "+annotateCommand(namespace, w.freshReason(namespace, emergencies)))
+		denial.WayOut = []string{sayWhy, "  " + annotateCommand(w.Object, reason)}
+	}
+	switch {
+	case isNew && w.Object.Namespace != "" && w.helmRelease() == "":
+		denial.WayOut = append(denial.WayOut, fmt.Sprintf("Or give the new object the annotation %s: %q", v1alpha1.AnnotationEmergency, reason))
+	case w.ViaArgoCD && w.Object.Kind == gitops.ApplicationKind:
+		denial.WayOut = append(denial.WayOut, "Or, with only Argo CD:", "  "+argoCDCommand(w.Object, reason))
 	}
 	return denial
+}
+
+func (w *Write) wayOutInEditor(reason string) []string {
+	advice := "In an emergency, say why under metadata.annotations, and save again:"
+	if present, _ := Metadata(w.Before, "annotations", v1alpha1.AnnotationEmergency); strings.TrimSpace(present) == reason {
+		advice, reason = "To join that emergency, add a space to the end of its reason, and save again:", present+" "
+	}
+	return []string{advice, fmt.Sprintf("  %s: %q", v1alpha1.AnnotationEmergency, reason)}
 }
 
 func (w *Write) managedBy() string {
 	if release := w.helmRelease(); release != "" {
 		return fmt.Sprintf("Helm release %s is in namespace %s, which is managed by Git: change it there.", release, w.Object.Namespace)
+	}
+	if w.Operation == v1alpha1.OperationCreate && gitops.IsApplication(w.Object) {
+		return fmt.Sprintf("each %s is managed by Git: add %s there.", w.Object.Kind, w.Object)
 	}
 	if w.Operation == v1alpha1.OperationCreate && w.Object.Namespace != "" {
 		return fmt.Sprintf("namespace %s is managed by Git: add %s there.", w.Object.Namespace, w.Object)
@@ -82,14 +89,14 @@ func (w *Write) topOwner(owner v1alpha1.ObjectReference) v1alpha1.ObjectReferenc
 }
 
 func reasonUsed(emergency *v1alpha1.Emergency) string {
-	return fmt.Sprintf("%s used that reason on it at %s, and a reason opens only one emergency.",
+	return fmt.Sprintf("%s used that reason on it at %s, and an annotation does not bring an emergency back.",
 		emergency.Spec.Person.Name, clock(emergency.Spec.Start.Time))
 }
 
 // whyNotPermitted speaks to someone who may believe that an emergency is open for them.
 func (w *Write) whyNotPermitted(emergencies []v1alpha1.Emergency) string {
-	if ended := w.Permit(emergencies, w.Time.Add(-SameIncident)); ended != nil {
-		return fmt.Sprintf("Your emergency on %s ended at %s.", scope(ended), clock(ended.End()))
+	if ended := w.Permit(emergencies, w.Time.Add(-incident.Lull)); ended != nil {
+		return w.sayEnded(ended)
 	}
 	for i := range emergencies {
 		if other := &emergencies[i]; other.Covers(w.Object) && other.IsOpen(w.Time) {
@@ -102,39 +109,24 @@ func (w *Write) whyNotPermitted(emergencies []v1alpha1.Emergency) string {
 	return ""
 }
 
-var numbered = regexp.MustCompile(` \(\d+\)$`)
-
-// freshReason offers a reason that would open an emergency on an object. It
-// carries on from the incident at hand, if there is one.
-func (w *Write) freshReason(object v1alpha1.ObjectReference, emergencies []v1alpha1.Emergency) string {
-	base := sampleReason
-	if reason, given := w.Reason(); given && CheckReason(reason) == "" {
-		base = reason
-	} else if latest := w.latestIncident(emergencies); latest != nil {
-		base = latest.Spec.Reason
+func (w *Write) sayEnded(ended *v1alpha1.Emergency) string {
+	switch when := clock(ended.End()); {
+	case w.ViaArgoCD:
+		return fmt.Sprintf("The emergency on %s ended at %s.", scope(ended), when)
+	case ended.Spec.Closed:
+		return fmt.Sprintf("Your emergency on %s ended at %s.", scope(ended), when)
+	default:
+		return fmt.Sprintf("Your emergency on %s ended at %s. %s", scope(ended), when, moreTime(ended))
 	}
-	present, _ := Metadata(w.Before, "annotations", v1alpha1.AnnotationEmergency)
-	base = text.Shorten(numbered.ReplaceAllString(base, ""), v1alpha1.MaxReasonLength-16)
-	reason := base
-	for n := 2; reason == present || w.isUsed(object, reason, emergencies); n++ {
-		reason = fmt.Sprintf("%s (%d)", base, n)
-	}
-	return reason
 }
 
-func (w *Write) isUsed(object v1alpha1.ObjectReference, reason string, emergencies []v1alpha1.Emergency) bool {
-	return usedOn(object, reason, emergencies) != nil || w.WasOpened != nil && w.WasOpened(object.EmergencyName(reason))
+func moreTime(emergency *v1alpha1.Emergency) string {
+	return "For more time: kubectl glassgate extend -n " + text.Quote(emergency.Namespace)
 }
 
-func (w *Write) latestIncident(emergencies []v1alpha1.Emergency) (latest *v1alpha1.Emergency) {
-	for i := range emergencies {
-		emergency := &emergencies[i]
-		recent := w.Time.Sub(emergency.End()) < SameIncident
-		if recent && emergency.Covers(w.Object) && (latest == nil || emergency.End().After(latest.End())) {
-			latest = emergency
-		}
-	}
-	return latest
+func argoCDCommand(application v1alpha1.ObjectReference, reason string) string {
+	patch := field.Encode(map[string]any{"metadata": map[string]any{"annotations": map[string]any{v1alpha1.AnnotationEmergency: reason}}})
+	return fmt.Sprintf("argocd app patch %s --type merge --patch %s", text.Quote(application.Namespace+"/"+application.Name), text.Quote(string(patch.Raw)))
 }
 
 func annotateCommand(object v1alpha1.ObjectReference, reason string) string {
@@ -157,15 +149,18 @@ func quoteReason(reason string) string {
 	return text.Quote(reason)
 }
 
-// Notice is what a person is told of the emergency that permits their write. It is often empty.
-func (v Verdict) Notice(now time.Time) string {
+// Notices are what a person is told of the emergency that permits their write. Often there are none.
+func (v Verdict) Notices(now time.Time) (notices []string) {
 	switch end := v.Under.End(); {
 	case v.Opens:
-		return text.Line(fmt.Sprintf("Emergency open on %s until %s. Your changes are recorded, and must be written back to Git.", scope(v.Under), clock(end)))
+		notices = append(notices, text.Line(fmt.Sprintf("Emergency open on %s until %s. Your changes are recorded, and must be written back to Git.", scope(v.Under), clock(end))))
 	case now.Before(end) && end.Sub(now) < lastMinutes:
-		return text.Line(fmt.Sprintf("Your emergency on %s ends in %s. To go on after that, give a new reason.", scope(v.Under), end.Sub(now).Round(time.Second)))
+		notices = append(notices, text.Line(fmt.Sprintf("Your emergency on %s ends in %s. %s", scope(v.Under), end.Sub(now).Round(time.Second), moreTime(v.Under))))
 	}
-	return ""
+	if v.Opens && v1alpha1.IsPlaceholder(v.Under.Spec.Reason) {
+		notices = append(notices, incident.PlaceholderWarning)
+	}
+	return notices
 }
 
 func scope(emergency *v1alpha1.Emergency) string {

@@ -21,10 +21,12 @@ var (
 // notOwed says why Git need not learn of the write, or is empty if it must.
 func (w *Write) notOwed(fields []v1alpha1.FieldChange) string {
 	owner, owned := w.owner()
+	// An ApplicationSet can be told to leave a change alone, and it is then deployed without Git.
+	_, generated := w.generator()
 	switch {
 	case w.helmRelease() != "":
 		return "it is Helm's record of a release"
-	case owned:
+	case owned && !generated:
 		return "it is controlled by " + owner.String()
 	case w.is("", "Pod"), w.is("batch", "Job"):
 		return "it is a " + w.Object.Kind

@@ -24,7 +24,10 @@ func (w *Write) Judge(home string, emergencies []v1alpha1.Emergency) Verdict {
 		}
 		used := usedOn(w.Object, reason, emergencies)
 		if used == nil {
-			return Verdict{Under: v1alpha1.NewEmergency(home, w.Person, w.Object, reason, w.Time), Opens: true}
+			return Verdict{Under: v1alpha1.NewEmergency(home, w.Person, w.Object, reason, w.Time, w.Length), Opens: true}
+		}
+		if joining := w.Join(home, reason, emergencies); joining != nil {
+			return Verdict{Under: joining, Opens: true}
 		}
 		why = reasonUsed(used)
 	}

@@ -24,6 +24,12 @@ type Write struct {
 	Before, After map[string]any
 	// Orphaning marks a deletion that leaves the object's dependants.
 	Orphaning bool
+	// FieldManager names the tool that sent it.
+	FieldManager string
+	// ViaArgoCD marks a write to an Application that Argo CD's server makes for someone.
+	ViaArgoCD bool
+	// Length is that of an emergency which it opens.
+	Length time.Duration
 	// WasOpened tells whether an emergency of some name has ever been opened. It keeps a denial from suggesting its reason.
 	WasOpened func(name string) bool
 }

@@ -51,7 +51,7 @@ func (b *Budget) tallyOf(spec *v1alpha1.EmergencyChangeSpec) *tally {
 		return known.(*tally)
 	}
 	t := &tally{paths: map[string]bool{}}
-	b.tallies.Add(key, t, 2*v1alpha1.EmergencyDuration)
+	b.tallies.Add(key, t, v1alpha1.MaxEmergencyDuration)
 	return t
 }
 

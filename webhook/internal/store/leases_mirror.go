@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
-	"github.com/glassgate/glassgate/webhook/internal/decide"
+	"github.com/glassgate/glassgate/internal/admission/incident"
 )
 
 const emergenciesInPage = 500
@@ -74,7 +74,7 @@ func (r *recentEmergencies) index(key client.ObjectKey) int {
 }
 
 func (r *recentEmergencies) isOld(emergency v1alpha1.Emergency) bool {
-	return r.now().Sub(emergency.End()) > decide.SameIncident
+	return r.now().Sub(emergency.End()) > incident.Lull
 }
 
 func (r *recentEmergencies) sweep() {

@@ -1,16 +1,4 @@
-{{- /* The chart can be installed in several namespaces, so cluster-scoped names hold the namespace. */ -}}
-{{- $name := printf "glassgate-compat:%s" .Release.Namespace }}
-{{- $groups := .Values.apiGroups }}
-{{- if .Values.installedAPIGroups }}
-{{- range (lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "").items }}
-{{- /* The audit log is no business of the hook's. */}}
-{{- if ne .spec.group "glassgate.dev" }}
-{{- $groups = append $groups .spec.group }}
-{{- end }}
-{{- end }}
-{{- end }}
-
-{{- define "binding" }}
+{{- define "glassgate.hookBinding" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ if .namespace }}RoleBinding{{ else }}ClusterRoleBinding{{ end }}
@@ -23,11 +11,25 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ .kind | default "Cluster
 subjects:
   - {kind: ServiceAccount, name: glassgate-compat, namespace: {{ .home | quote }}}
 {{- end }}
+
+{{/* All that hooks need in a namespace. Takes a dict with its name as Namespace, and the values of glassgate-hook-setup as Values. */}}
+{{- define "glassgate.hookSetup" }}
+{{- /* The chart can be installed in several namespaces, so cluster-scoped names hold the namespace. */}}
+{{- $name := printf "glassgate-compat:%s" .Namespace }}
+{{- $groups := .Values.apiGroups }}
+{{- if .Values.installedAPIGroups }}
+{{- range (lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "").items }}
+{{- /* The audit log is no business of the hook's. */}}
+{{- if ne .spec.group "glassgate.dev" }}
+{{- $groups = append $groups .spec.group }}
+{{- end }}
+{{- end }}
+{{- end }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: glassgate-compat
-  namespace: {{ .Release.Namespace | quote }}
+  namespace: {{ .Namespace | quote }}
 automountServiceAccountToken: false
 ---
 # A hook reads its own object, to see which Application made it.
@@ -35,11 +37,11 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: glassgate-compat
-  namespace: {{ .Release.Namespace | quote }}
+  namespace: {{ .Namespace | quote }}
 rules:
   - {apiGroups: [batch], resources: [jobs], verbs: [get]}
   - {apiGroups: [""], resources: [pods], verbs: [get]}
-{{- template "binding" dict "name" "glassgate-compat" "kind" "Role" "namespace" .Release.Namespace "home" .Release.Namespace }}
+{{- template "glassgate.hookBinding" dict "name" "glassgate-compat" "kind" "Role" "namespace" .Namespace "home" .Namespace }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -47,7 +49,7 @@ metadata:
   name: "{{ $name }}:crds"
 rules:
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list]}
-{{- template "binding" dict "name" (printf "%s:crds" $name) "home" .Release.Namespace }}
+{{- template "glassgate.hookBinding" dict "name" (printf "%s:crds" $name) "home" .Namespace }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -70,8 +72,8 @@ rules:
     verbs: [get, list]
   {{- end }}
 {{- range .Values.namespaces | default (list "") }}
-{{- template "binding" dict "name" (printf "%s:objects" $name) "namespace" . "home" $.Release.Namespace }}
-{{- template "binding" dict "name" (printf "%s:view" $name) "role" "view" "namespace" . "home" $.Release.Namespace }}
+{{- template "glassgate.hookBinding" dict "name" (printf "%s:objects" $name) "namespace" . "home" $.Namespace }}
+{{- template "glassgate.hookBinding" dict "name" (printf "%s:view" $name) "role" "view" "namespace" . "home" $.Namespace }}
 {{- end }}
 {{- if .Values.dryRun }}
 ---
@@ -79,14 +81,14 @@ rules:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
-  name: "{{ .Release.Namespace }}.dry-runs-only.glassgate.dev"
+  name: "{{ .Namespace }}.dry-runs-only.glassgate.dev"
 spec:
   matchConstraints:
     resourceRules:
       - {apiGroups: ["*"], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: ["*/*"]}
   matchConditions:
     - name: hook
-      expression: request.userInfo.username == "system:serviceaccount:{{ .Release.Namespace }}:glassgate-compat"
+      expression: request.userInfo.username == "system:serviceaccount:{{ .Namespace }}:glassgate-compat"
   validations:
     - expression: >-
         has(request.dryRun) && request.dryRun ||
@@ -96,9 +98,9 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
-  name: "{{ .Release.Namespace }}.dry-runs-only.glassgate.dev"
+  name: "{{ .Namespace }}.dry-runs-only.glassgate.dev"
 spec:
-  policyName: "{{ .Release.Namespace }}.dry-runs-only.glassgate.dev"
+  policyName: "{{ .Namespace }}.dry-runs-only.glassgate.dev"
   validationActions: [Deny]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -126,6 +128,22 @@ rules:
     verbs: *write
   {{- end }}
 {{- range .Values.namespaces | default (list "") }}
-{{- template "binding" dict "name" (printf "%s:dry-runs" $name) "namespace" . "home" $.Release.Namespace }}
+{{- template "glassgate.hookBinding" dict "name" (printf "%s:dry-runs" $name) "namespace" . "home" $.Namespace }}
 {{- end }}
+{{- end }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: glassgate-compat
+  namespace: {{ .Namespace | quote }}
+data:
+  url: {{ .Values.argocd.url | quote }}
+  serverName: {{ .Values.argocd.serverName | default "" | quote }}
+  {{- with .Values.argocd.ca }}
+  caFile: /etc/glassgate/argocd/ca.crt
+  ca.crt: {{ quote . }}
+  {{- else }}
+  caFile: ""
+  {{- end }}
 {{- end }}

@@ -1,0 +1,1 @@
+{{ include "glassgate.hookSetup" (dict "Namespace" .Release.Namespace "Values" .Values) }}
