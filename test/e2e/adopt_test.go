@@ -79,6 +79,7 @@ spec:
 kind: AppProject
 metadata:
   name: %s
+  annotations: {argocd.argoproj.io/sync-wave: "-1"} # An ApplicationSet that misses it waits three minutes.
 spec:
   sourceRepos:
     - %s
@@ -193,6 +194,7 @@ func incidentOfTwo(t *testing.T, shop, pay *harness.App) {
 	auditor := env.User(t, "auditor-"+shop.Name, "glassgate-auditor")
 	harness.Eventually(t, func() error {
 		rows, err := csv.NewReader(strings.NewReader(auditor.Kubectl(t, "glassgate", "report", "-o", "csv").OK().Stdout)).ReadAll()
+		harness.Must(t, err)
 		var got, pullRequests []string
 		for _, row := range rows {
 			if cell := func(name string) string { return row[slices.Index(rows[0], name)] }; cell("incident") == reason {
@@ -201,13 +203,13 @@ func incidentOfTwo(t *testing.T, shop, pay *harness.App) {
 			}
 		}
 		want := []string{
-			ann.Name + " argocd/" + pay.Name + " WrittenBack true true", ann.Name + " argocd/" + shop.Name + " WrittenBack true false",
-			bob.Name + " argocd/" + pay.Name + " WrittenBack true false", bob.Name + " argocd/" + shop.Name + " WrittenBack true false",
+			ann.Name + " " + pay.Name + " WrittenBack true true", ann.Name + " " + shop.Name + " WrittenBack true false",
+			bob.Name + " " + pay.Name + " WrittenBack true false", bob.Name + " " + shop.Name + " WrittenBack true false",
 		}
 		slices.Sort(got)
 		slices.Sort(pullRequests)
 		if pullRequests = slices.Compact(pullRequests); !slices.Equal(got, want) || len(pullRequests) != 2 || pullRequests[0] == "" {
-			return fmt.Errorf("the report has %q, with %q: %w", got, pullRequests, err)
+			return fmt.Errorf("the report has %q, with %q", got, pullRequests)
 		}
 		return nil
 	})

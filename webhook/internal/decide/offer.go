@@ -25,13 +25,12 @@ func (w *Write) offeredReason(object v1alpha1.ObjectReference, emergencies []v1a
 	return incident.FreshReason(reason, isUsed)
 }
 
-// latestIncident is a recent emergency that covers the object, or the person's own open one on another.
+// latestIncident is the last recent emergency that covers the object. One on another object may be about something else.
 func (w *Write) latestIncident(emergencies []v1alpha1.Emergency) (latest *v1alpha1.Emergency) {
 	for i := range emergencies {
 		emergency := &emergencies[i]
 		isHere := emergency.Covers(w.Object) && w.Time.Sub(emergency.End()) < incident.Lull
-		isOwn := emergency.IsOpen(w.Time) && emergency.Spec.Person.Is(w.Person)
-		if (isHere || isOwn) && (latest == nil || emergency.End().After(latest.End())) {
+		if isHere && (latest == nil || emergency.End().After(latest.End())) {
 			latest = emergency
 		}
 	}
