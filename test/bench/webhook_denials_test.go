@@ -50,13 +50,17 @@ main := {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "respon
 
 const webhookClients = 16
 
-// benchDeployment makes a Deployment whose review is about 13 kB.
-func benchDeployment(b *testing.B, env *harness.Env, namespace, name string) *appsv1.Deployment {
+// benchManifest is a Deployment whose review is about 13 kB.
+func benchManifest(name string) fixture.Deployment {
 	var variables []string
 	for i := range 45 {
 		variables = append(variables, fmt.Sprintf("{name: SETTING_%d, value: value-of-setting-%[1]d}", i))
 	}
-	env.Apply(b, namespace, fixture.Checkout().Named(name).With("env: ["+strings.Join(variables, ", ")+"]").String())
+	return fixture.Checkout().Named(name).With("env: [" + strings.Join(variables, ", ") + "]")
+}
+
+func benchDeployment(b *testing.B, env *harness.Env, namespace, name string) *appsv1.Deployment {
+	env.Apply(b, namespace, benchManifest(name).String())
 	deployment := &appsv1.Deployment{}
 	harness.Must(b, env.Client.Get(b.Context(), client.ObjectKey{Namespace: namespace, Name: name}, deployment))
 	deployment.APIVersion, deployment.Kind = "apps/v1", "Deployment"

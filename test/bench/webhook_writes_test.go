@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
@@ -31,6 +32,8 @@ type writer struct {
 	// check, if set, judges the answer.
 	check   func(err error) bool
 	options []client.PatchOption
+	// patchType is a strategic merge unless it is set.
+	patchType types.PatchType
 
 	writes int
 	total  time.Duration
@@ -40,7 +43,7 @@ func (w *writer) write(b *testing.B, times int) {
 	for range times {
 		w.writes++
 		start := time.Now()
-		err := w.as.Client.Patch(b.Context(), w.object, client.RawPatch(types.StrategicMergePatchType, []byte(w.patch(w.writes))), w.options...)
+		err := w.as.Client.Patch(b.Context(), w.object, client.RawPatch(cmp.Or(w.patchType, types.StrategicMergePatchType), []byte(w.patch(w.writes))), w.options...)
 		w.total += time.Since(start)
 		if w.check == nil && err != nil || w.check != nil && !w.check(err) {
 			b.Fatalf("%s: write %d gave %v", w.name, w.writes, err)
@@ -84,6 +87,20 @@ func (s site) held(b *testing.B, namespace string, changes int) *writer {
 		return err == nil && deployment.Spec.Template.Spec.Containers[0].Image == fmt.Sprint("shop:v", changes)
 	}
 	return &writer{name: name, as: s.engine, object: deployment, patch: gitsImage, check: isKept}
+}
+
+// fluxDryRun is what kustomize-controller sends for each object at each reconcile: a server-side apply
+// of the whole manifest. Each has a new image, since one that changes nothing is answered sooner.
+func (s site) fluxDryRun(b *testing.B, name, namespace string) *writer {
+	return &writer{
+		name: name, as: s.engine, object: benchDeployment(b, s.Env, namespace, name), patchType: types.ApplyYAMLPatchType,
+		options: []client.PatchOption{client.DryRunAll, client.FieldOwner(gitops.KustomizeManager), client.ForceOwnership},
+		patch: func(n int) string {
+			manifest := benchManifest(name)
+			manifest.Image = fmt.Sprint("shop:v", n)
+			return manifest.String()
+		},
+	}
 }
 
 func (s site) writers(b *testing.B, prefix, namespace string) []*writer {
@@ -132,11 +149,7 @@ func BenchmarkWebhookWrites(b *testing.B) {
 		s.held(b, old, manyChanges),
 	}
 	writers = append(append(writers, s.writers(b, "", old)...), s.writers(b, "fresh-", fresh)...)
-	dryRun := func(name, namespace string) *writer {
-		options := []client.PatchOption{client.DryRunAll, client.FieldOwner(gitops.KustomizeManager)}
-		return &writer{name: name, as: s.engine, object: benchDeployment(b, s.Env, namespace, name), patch: newImage, options: options}
-	}
-	dryRuns := []*writer{dryRun("dry-run-yardstick", plain), dryRun("flux-dry-run", old)}
+	dryRuns := []*writer{s.fluxDryRun(b, "dry-run-yardstick", plain), s.fluxDryRun(b, "flux-dry-run", old)}
 	keepBusy(b, s.Env)
 	for b.Loop() {
 		compare(b, 20, writers...)

@@ -125,7 +125,7 @@ func TestEveryQueriedSeriesIsExported(t *testing.T) {
 		s.Apply(t, "", fmt.Sprintf(operatorKind, kind, strings.ToLower(kind)))
 	}
 	s.Shell("helm install glassgate manifests/chart -n glassgate-system --create-namespace --wait --set failClosed=true,guard.enabled=true,guard.replicas=1").OK()
-	s.Follow(operationsPage, "Monitoring").OK()
+	s.Follow("operations.md", "Monitor it").OK()
 	s.Shell("kubectl -n glassgate-system get servicemonitors,prometheusrules,configmaps -l release=kube-prometheus-stack -o name").
 		OK("servicemonitor", "prometheusrule", "glassgate-dashboard")
 	s.Shell(`kubectl -n glassgate-system get services -l app.kubernetes.io/name=glassgate -o jsonpath='{range .items[*]}{.metadata.name}:{.spec.ports[?(@.name=="metrics")].targetPort} {end}'`).
