@@ -152,7 +152,7 @@ func BenchmarkWebhookWrites(b *testing.B) {
 	dryRuns := []*writer{s.fluxDryRun(b, "dry-run-yardstick", plain), s.fluxDryRun(b, "flux-dry-run", old)}
 	keepBusy(b, s.Env)
 	for b.Loop() {
-		compare(b, 20, writers...)
+		compare(b, 40, writers...)
 		compare(b, 40, dryRuns...)
 	}
 	b.ReportMetric(idle, "idle-MiB")
