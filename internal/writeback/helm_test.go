@@ -58,6 +58,7 @@ func TestValuesWithMoreThanOneEffect(t *testing.T) {
 			want: "prod.yaml\n+image:\n+  tag: \"1.10\"", told: "app.kubernetes.io/version follows"},
 		"a large number":           {objects: "Deployment/web", live: web + `.env[name=MAX].value: "10000000"`, want: "prod.yaml\n+maxBytes: \"10000000\""},
 		"a map of flags":           {objects: "Deployment/web", live: web + ".args: [serve, --workers=8]", want: "prod.yaml\n+extraArgs:\n+  main:\n+    workers: \"8\""},
+		"a map that has flags":     {objects: "Deployment/old", live: web + ".args: [run, --v=3, --workers=8]", want: "prod.yaml\n+old:\n+  cmdOptions:\n+    workers: \"8\""},
 		"a version in a selector":  {objects: "Deployment/old", live: web + ".image: old:2", want: "SideEffects: spec.selector.matchLabels"},
 		"one word of a long block": {objects: "ConfigMap/long", live: "data.text: \"changed\\n" + strings.Repeat(`line\n`, 45) + `"`, want: "SideEffects: they are copied"},
 		"a new template": {options: "helm: {}", created: "{apiVersion: v1, kind: ConfigMap, metadata: {name: x}, data: {a: '{{ b }}'}}",

@@ -18,7 +18,7 @@ var (
 	word = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
 	// fillers say nothing about what a value is for.
 	fillers  = []string{"extra", "additional", "custom", "count", "enabled", "enable", "create", "var", "variable", "override", "value", "spec", "yaml"}
-	synonyms = map[string]string{"environment": "env", "argument": "arg", "flag": "arg", "template": "pod", "configuration": "config", "data": "config"}
+	synonyms = map[string]string{"environment": "env", "argument": "arg", "flag": "arg", "option": "arg", "cmd": "arg", "template": "pod", "configuration": "config", "data": "config"}
 	// abbreviations are what charts call some kinds.
 	abbreviations = map[string]string{"HorizontalPodAutoscaler": "hpa autoscaling", "PodDisruptionBudget": "pdb"}
 )
