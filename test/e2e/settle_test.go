@@ -24,8 +24,8 @@ import (
 )
 
 // owingWeb is a Deployment with more fields for its spec and its container.
-func owingWeb(spec, container string) map[string]string {
-	web := fixture.Deployment{Name: "web", Container: "app", Image: "web:1", Spec: strings.Split(spec, ", "), Fields: []string{container}}
+func owingWeb(spec string, container ...string) map[string]string {
+	web := fixture.Deployment{Name: "web", Container: "app", Image: "web:1", Spec: strings.Split(spec, ", "), Fields: container}
 	return map[string]string{"app/web.yaml": web.String()}
 }
 
@@ -120,7 +120,7 @@ func (d debtor) head() string {
 
 func TestGitSettlesADebtFieldByField(t *testing.T) {
 	t.Parallel()
-	d := newDebtor(t, env.ArgoCD.Deploy(t, owingWeb("replicas: 2", ""), nil))
+	d := newDebtor(t, env.ArgoCD.Deploy(t, owingWeb("replicas: 2"), nil))
 	d.kubectl("patch", "deploy/web", "-p", `{"spec": {"template": {"spec": {"containers": [
 		{"name": "app", "resources": {"limits": {"memory": "1Gi"}}, "readinessProbe": {"httpGet": {"port": 80}}}]}}}}`)
 	// Git lacks these fields, so the Application stays Synced. That settles nothing.
@@ -130,11 +130,11 @@ func TestGitSettlesADebtFieldByField(t *testing.T) {
 	d.kubectl("scale", "deploy/web", "--replicas=5")
 	d.await("web", "Open with 3 fields", "held")
 	d.awaitEvent("Held")
-	const container = "resources: {limits: {memory: 1024Mi}}, readinessProbe: {httpGet: {port: 80}}"
-	partly := d.commit(owingWeb("replicas: 2", container))
+	container := []string{"resources: {limits: {memory: 1024Mi}}", "readinessProbe: {httpGet: {port: 80}}"}
+	partly := d.commit(owingWeb("replicas: 2", container...))
 	d.await("web", "Open with 1 fields", partly, "Lost=False")
 
-	paid := d.commit(owingWeb("replicas: 5", container))
+	paid := d.commit(owingWeb("replicas: 5", container...))
 	d.await("web", "WrittenBack at "+paid)
 	d.endsSynced(paid, "5")
 	env.Run(t, "kubectl-glassgate", "report", "-n", d.Namespace, "-o", "csv").OK(partly, paid)
@@ -142,10 +142,10 @@ func TestGitSettlesADebtFieldByField(t *testing.T) {
 
 func TestAThirdValueInGitSupersedesTheFix(t *testing.T) {
 	t.Parallel()
-	d := newDebtor(t, env.ArgoCD.Deploy(t, owingWeb("replicas: 2", ""), nil))
+	d := newDebtor(t, env.ArgoCD.Deploy(t, owingWeb("replicas: 2"), nil))
 	d.kubectl("scale", "deploy/web", "--replicas=5")
 	d.await("web", "InGit=False NotPaid")
-	third := d.commit(owingWeb("replicas: 3", ""))
+	third := d.commit(owingWeb("replicas: 3"))
 	d.await("web", "Superseded at "+third)
 	d.awaitEvent("Superseded")
 	d.endsSynced(third, "3")
@@ -157,9 +157,9 @@ func TestAThirdValueInGitSupersedesTheFix(t *testing.T) {
 func TestADiscardFinishesTheSyncThatWasHeld(t *testing.T) {
 	t.Parallel()
 	// Without self-heal, Argo CD would never come back to the object.
-	d := newDebtor(t, env.ArgoCD.Deploy(t, owingWeb("replicas: 2", ""), map[string]any{"syncPolicy": map[string]any{"automated": map[string]any{}}}))
+	d := newDebtor(t, env.ArgoCD.Deploy(t, owingWeb("replicas: 2"), map[string]any{"syncPolicy": map[string]any{"automated": map[string]any{}}}))
 	d.kubectl("scale", "deploy/web", "--replicas=5")
-	commit := d.commit(owingWeb("replicas: 2, minReadySeconds: 1", ""))
+	commit := d.commit(owingWeb("replicas: 2, minReadySeconds: 1"))
 	d.await("web", "held")
 	d.kubectl("glassgate", "discard", "deploy/web", "--reason", "over")
 	d.await("web", "Resumed=True SyncStarted")
@@ -168,7 +168,7 @@ func TestADiscardFinishesTheSyncThatWasHeld(t *testing.T) {
 
 func TestADiscardUnsticksAnApplicationThatTheHoldMadeFail(t *testing.T) {
 	t.Parallel()
-	d := newDebtor(t, env.ArgoCD.Deploy(t, owingWeb("replicas: 2", ""), map[string]any{"syncPolicy": map[string]any{
+	d := newDebtor(t, env.ArgoCD.Deploy(t, owingWeb("replicas: 2"), map[string]any{"syncPolicy": map[string]any{
 		"automated": map[string]any{"selfHeal": true}, "retry": map[string]any{"limit": 1, "backoff": map[string]any{"duration": "1s"}},
 	}}))
 	d.kubectl("delete", "deploy/web")
@@ -188,7 +188,7 @@ func TestNewCommitsDoNotWaitForTheRetriesOfAHeldDeletion(t *testing.T) {
 	flags := func(mode string) map[string]string {
 		return map[string]string{"app/flags.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: flags}, data: {mode: " + mode + "}}"}
 	}
-	files := owingWeb("replicas: 2", "")
+	files := owingWeb("replicas: 2")
 	maps.Copy(files, flags("old"))
 	d := newDebtor(t, env.ArgoCD.Deploy(t, files, map[string]any{"syncPolicy": map[string]any{
 		"automated": map[string]any{"selfHeal": true}, "retry": map[string]any{"limit": 1, "backoff": map[string]any{"duration": "1h", "maxDuration": "1h"}},
@@ -233,7 +233,7 @@ func TestGitSettlesCreationsDeletionsAndCustomResources(t *testing.T) {
 		return "apiVersion: settle.example.com/v1\nkind: Route\nmetadata: {name: main}\nspec: {backends: [" + backends + "]}\n"
 	}
 	env.Apply(t, "", owingRouteCRD)
-	files := owingWeb("replicas: 2", "")
+	files := owingWeb("replicas: 2")
 	files["app/route.yaml"] = route("{name: blue}")
 	d := newDebtor(t, env.ArgoCD.Deploy(t, files, map[string]any{"syncPolicy": map[string]any{"automated": map[string]any{}}}))
 	harness.Must(t, env.Grant(t.Context(), d.oncall, "cluster-admin", d.Namespace))
@@ -255,7 +255,7 @@ func TestGitSettlesCreationsDeletionsAndCustomResources(t *testing.T) {
 
 func TestReplicasThatGitLeavesToAnAutoscalerOweNothing(t *testing.T) {
 	t.Parallel()
-	files := owingWeb("", "")
+	files := owingWeb("")
 	files["app/hpa.yaml"] = "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: web}\n" +
 		"spec: {maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}\n"
 	d := newDebtor(t, env.ArgoCD.Deploy(t, files, nil))
@@ -311,7 +311,7 @@ func TestOutagesOnARemoteCluster(t *testing.T) {
 		httputil.NewSingleHostReverseProxy(target).ServeHTTP(w, r)
 	}))
 	t.Cleanup(proxy.Close)
-	app, cluster := deployRemotely(t, owingWeb("replicas: 2", ""))
+	app, cluster := deployRemotely(t, owingWeb("replicas: 2"))
 	controller := env.Glassgate.Controller
 	controller.Terminate()
 	harness.Must(t, controller.Start(t.Context(), "--argocd-url="+proxy.URL, "--argocd-cluster="+cluster))
@@ -327,14 +327,14 @@ func TestOutagesOnARemoteCluster(t *testing.T) {
 	d.await("web", "Open", "held", "InGit=Unknown Unreachable", "502")
 
 	env.Glassgate.RouteTo()
-	_, err = d.Push(t.Context(), "Change", owingWeb("replicas: 2, minReadySeconds: 1", ""))
+	_, err = d.Push(t.Context(), "Change", owingWeb("replicas: 2, minReadySeconds: 1"))
 	harness.Must(t, err)
 	d.await("web", "Open", "Lost=True FixLost: The new value is gone from spec.replicas")
 	d.awaitEvent("FixLost")
 	env.Glassgate.RouteTo(env.Glassgate.Webhooks...)
 
 	down.Store(false)
-	paid := d.commit(owingWeb("replicas: 5", ""))
+	paid := d.commit(owingWeb("replicas: 5"))
 	d.await("web", "WrittenBack at "+paid)
 	d.endsSynced(paid, "5")
 }
