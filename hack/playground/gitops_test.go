@@ -40,14 +40,14 @@ git clone --quiet "$GIT_URL" clone
 kubectl create configmap pushed --dry-run=client -o yaml > clone/demo/pushed.yaml
 git -C clone add --all
 git -C clone -c user.name=oncall -c user.email=oncall@example.com commit --quiet -m Push
-git -C clone push --quiet
-argocd app get demo`).OK("PreSync")
+git -C clone push --quiet`).OK()
 	harness.Eventually(t, func() error {
 		if result := u.shell(dir, "kubectl -n demo get configmap pushed"); result.Code != 0 {
 			return fmt.Errorf("not deployed: %s", result.Output())
 		}
 		return nil
 	})
+	u.shell(dir, "argocd app get demo").OK("PreSync")
 
 	// The hook stays after its sync, in a namespace that is not managed. That is neither a fault nor drift.
 	u.shell(dir, "kubectl glassgate doctor --kubeconfig admin.kubeconfig").OK("Every namespace that Argo CD deploys to is managed")

@@ -70,13 +70,13 @@ func TestPlainManifests(t *testing.T) {
 	i.kubectl("scale", "deploy/shop-web", "--replicas=5").OK()
 	i.kubectl("expose", "deploy/shop-web", "--port=80").OK()
 
-	i.writeBack("deploy/shop-web", "--source", "my app", "--dry-run").OK("-  replicas: 2\n+  replicas: 5\n", "Nothing was written")
+	i.writeBack("deploy/shop-web", "--source", "my app", "--dry-run").OK("-  replicas: 2 # enough so far\n+  replicas: 5 # enough so far\n", "Nothing was written")
 	i.expect("my app/web.yaml", crlf("# not committed\n"+deployment))
 
 	i.writeBack("deploy/shop-web", "svc/shop-web", "--source", "my app").OK("+++ b/my app/service-shop-web.yaml", "Written")
 	i.expect("my app/web.yaml", crlf("# not committed\n"+strings.Replace(deployment, "replicas: 2", "replicas: 5", 1)))
 	i.expect("my app/service-shop-web.yaml",
-		"apiVersion: v1\nkind: Service\nmetadata:\n  name: shop-web\nspec:\n  ports:\n    - port: 80\n      targetPort: 80\n  selector:\n    app: web\n")
+		"apiVersion: v1\nkind: Service\nmetadata:\n  name: shop-web\nspec:\n  ports:\n    - port: 80\n      targetPort: 80\n  selector:\n    app: shop-web\n")
 	if status := i.git("status", "--porcelain"); status != "AM \"my app/web.yaml\"\n?? \"my app/service-shop-web.yaml\"\n?? notes\n" {
 		t.Errorf("git status is\n%s", status)
 	}
