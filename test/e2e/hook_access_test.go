@@ -115,9 +115,8 @@ spec:
 	server.Close()
 	g.exited(g.sync("Failed", nil), 2, "cannot reach Argo CD")
 
-	// The manual's way past a hook that is broken.
 	g.push(map[string]string{"app/settings.yaml": settingsMap("settings", "2")})
-	env.ArgoCD.CLI(t, "app", "sync", g.Name, "--strategy", "apply").OK()
+	g.follow("If the hook is broken").OK()
 	if got := g.get("configmap/prod-settings", ".data.value"); got != "2" {
 		t.Errorf("a sync without hooks left the value %s", got)
 	}

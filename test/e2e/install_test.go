@@ -92,8 +92,7 @@ func (p platform) doctorChecksArgoCD() {
 	// This Argo CD has no TLS, and so has made itself no certificate.
 	p.Kubectl(t, "-n", "argocd", "patch", "secret", "argocd-secret", "-p", fmt.Sprintf(`{"stringData": {"tls.crt": %q}}`, p.CA.PEM)).OK()
 	connect := strings.ReplaceAll(p.Blocks("install.md", "Connect Argo CD", "sh")[0], "https://argocd-server.argocd.svc", p.ArgoCD.URL)
-	asAdmin := fmt.Sprintf("export ARGOCD_SERVER=%s ARGOCD_OPTS=--plaintext ARGOCD_AUTH_TOKEN=%s\n", address, p.ArgoCD.AdminToken)
-	p.Shell(asAdmin + connect).OK()
+	p.Shell(p.ArgoCD.Login() + connect).OK()
 	p.Shell(doctor).OK("The token is accepted, and sees no Application", "guarded in warn mode", "Known as GitOps: system:serviceaccount:argocd:argocd-application-controller")
 
 	repo, err := p.Gitea.NewRepo(ctx, "shop")
@@ -109,7 +108,7 @@ func (p platform) doctorChecksArgoCD() {
 	_, err = app.Push(ctx, "Add the gate", map[string]string{"app/hook.yaml": hook})
 	harness.Must(t, err)
 	p.await(doctor, 0, "Every namespace that Argo CD deploys to is managed", "Every Application has the gate")
-	p.Shell(asAdmin + "argocd app sync shop --timeout 150").OK("Succeeded")
+	p.Shell(p.ArgoCD.Login() + "argocd app sync shop --timeout 150").OK("Succeeded")
 	p.Follow("enforce.md", "Close the way through Argo CD").OK()
 	p.await(doctor, 0, "A change to an Application needs an emergency")
 

@@ -52,6 +52,16 @@ func TestWaivers(t *testing.T) {
 	env.Kubectl(t, "delete", "crd", c.name, "--wait=false").OK("crd-deleted", "is waived")
 }
 
+func TestTheManualsOverride(t *testing.T) {
+	t.Parallel()
+	c, oncall := newCRD(t, env, readable), admin(t, env)
+	c.apply(oncall, noColour, "").Exits(1, "data-loss")
+	reader := oncall.NewReader(t)
+	command := reader.Blocks("guard.md", "", "sh")[0]
+	reader.Shell(strings.Replace(command, "widgets.example.com", c.name, 1)).OK()
+	c.apply(oncall, noColour, "").OK(`the emergency "INC-123 roll back" overrides`)
+}
+
 func TestAnEmergencyOverridesOnTheRecord(t *testing.T) {
 	t.Parallel()
 	c, oncall := newCRD(t, env, readable), admin(t, env)

@@ -141,3 +141,9 @@ func (a *ArgoCD) CLI(tb testing.TB, args ...string) Result {
 	cmd.Env = append(cmd.Env, "ARGOCD_AUTH_TOKEN="+a.AdminToken)
 	return Run(tb, cmd)
 }
+
+// Login is a line of a script, after which the argocd command acts as the admin.
+func (a *ArgoCD) Login() string {
+	address := strings.TrimPrefix(a.URL, "http://")
+	return "export ARGOCD_SERVER=" + address + " ARGOCD_OPTS=--plaintext ARGOCD_AUTH_TOKEN=" + a.AdminToken + "\n"
+}
