@@ -138,7 +138,9 @@ func (c *trial) deploy(ctx context.Context) error {
 			_, err = objects.Apply(ctx, s.name, s.before, metav1.ApplyOptions{FieldManager: gitops.ArgoCDManager})
 		} else {
 			created := s.before.DeepCopy()
-			_ = field.Set(created.Object, field.Keys("metadata", "annotations", corev1.LastAppliedConfigAnnotation), string(field.Encode(s.before.Object).Raw), nil)
+			// Without kubectl's newline, an apply of the same manifest would rewrite the annotation.
+			lastApplied := string(field.Encode(s.before.Object).Raw) + "\n"
+			_ = field.Set(created.Object, field.Keys("metadata", "annotations", corev1.LastAppliedConfigAnnotation), lastApplied, nil)
 			field.DropNulls(created.Object)
 			_, err = objects.Create(ctx, created, metav1.CreateOptions{FieldManager: gitops.ArgoCDManager})
 		}
@@ -245,8 +247,18 @@ func (c *trial) kubectl(s subject, cache string) {
 		args = []string{"create"}
 	}
 	args = append(args, "-f", "-", "--validate=false", "--field-manager="+gitops.ArgoCDManager, "--cache-dir", cache)
-	if result := env.RunWithInput(c.t, string(field.Encode(s.after.Object).Raw), "kubectl", args...); result.Code != 0 {
+	manifest := string(field.Encode(s.after.Object).Raw)
+	result := env.RunWithInput(c.t, manifest, "kubectl", args...)
+	if result.Code != 0 {
 		c.refused = append(c.refused, strings.TrimSpace(result.Stderr))
+		return
+	}
+	if c.options != serverSide || result.Stderr == "" {
+		return
+	}
+	// kubectl takes over the fields of client-side apply, applies again, and only warns if that is refused.
+	if again := env.RunWithInput(c.t, manifest, "kubectl", append(args, "--dry-run=server")...); again.Code != 0 {
+		c.harms = append(c.harms, s.name+" is refused from the next sync on: "+strings.TrimSpace(again.Stderr))
 	}
 }
 
