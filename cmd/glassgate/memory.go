@@ -7,21 +7,27 @@ import (
 	"runtime/metrics"
 )
 
+// Between two collections the heap may grow to usualHeap, and by these shares of what is live at least and at most.
 const (
-	// The webhook's usual heap of 8 MiB may double within leastLimit. Past that, it may grow by a quarter.
-	leastLimit = 24 << 20
-	// runtimeMemory is about what counts towards the limit beside the heap.
-	runtimeMemory = 10 << 20
+	usualHeap    = 17 << 20
+	leastPercent = 25
+	mostPercent  = 150
 )
 
-// keepMemorySmall sets Go's soft memory limit anew after each collection. Left alone, the
-// heap doubles after every burst. A fixed limit would slow a large review or a large chart to a crawl.
+// keepMemorySmall tunes the collector anew after each collection. Left alone, it lets the heap
+// double after every burst. A memory limit will not do: the runtime's own memory counts towards
+// it, and can leave the heap so little room that the collector never rests.
 func keepMemorySmall() {
 	if os.Getenv("GOMEMLIMIT") != "" || os.Getenv("GOGC") != "" {
 		return
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetMemoryLimit(max(leastLimit, int64(live[0].Value.Uint64())*5/4+runtimeMemory))
+	debug.SetGCPercent(growthPercent(live[0].Value.Uint64()))
 	runtime.AddCleanup(new(*byte), func(struct{}) { keepMemorySmall() }, struct{}{})
+}
+
+func growthPercent(liveBytes uint64) int {
+	percent := int(100*usualHeap/max(liveBytes, 1)) - 100
+	return min(max(percent, leastPercent), mostPercent)
 }

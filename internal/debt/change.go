@@ -30,19 +30,23 @@ type Change = v1alpha1.EmergencyChange
 // restore from backup dropped, and what the webhook has seen of the write.
 func Open(stored []Change) []*Change {
 	changes := make([]*Change, len(stored))
-	for i, change := range stored {
-		change.Status = *change.Status.DeepCopy()
-		status, saved := &change.Status, v1alpha1.SavedStatus(&change)
-		status.Outcome = cmp.Or(status.Outcome, saved.Outcome)
-		status.Settlement = cmp.Or(status.Settlement, saved.Settlement)
-		status.Terms = cmp.Or(status.Terms, saved.Terms)
-		if status.Seen.Live && status.Settlement == nil {
-			status.Outcome = v1alpha1.OutcomeStored
-		}
-		changes[i] = &change
+	for i := range stored {
+		changes[i] = workingCopy(stored[i])
 	}
 	Sort(changes)
 	return changes
+}
+
+func workingCopy(change Change) *Change {
+	change.Status = *change.Status.DeepCopy()
+	status, saved := &change.Status, v1alpha1.SavedStatus(&change)
+	status.Outcome = cmp.Or(status.Outcome, saved.Outcome)
+	status.Settlement = cmp.Or(status.Settlement, saved.Settlement)
+	status.Terms = cmp.Or(status.Terms, saved.Terms)
+	if status.Seen.Live && status.Settlement == nil {
+		status.Outcome = v1alpha1.OutcomeStored
+	}
+	return &change
 }
 
 // Sort puts changes in the order in which they would have been stored. That is

@@ -16,8 +16,12 @@ import (
 //
 //	1->2  2->3  3->4  4->5  5->6  6->7
 //	1->2              2->5  5->6  6->7
-func Thin(stored []Change) []Change {
-	changes := Open(stored)
+func Thin(stored []*Change) []Change {
+	changes, byName := make([]*Change, len(stored)), make(map[string]*Change, len(stored))
+	for i, change := range stored {
+		changes[i], byName[change.Name] = workingCopy(*change), change
+	}
+	Sort(changes)
 	t := thinner{changes: changes, chains: map[string]*chain{}, seen: newPathIndex(), cuts: map[link]cut{}}
 	for i, change := range changes {
 		if !isPlain(change) {
@@ -29,10 +33,6 @@ func Thin(stored []Change) []Change {
 		}
 	}
 	t.endAll()
-	byName := make(map[string]*Change, len(stored))
-	for i := range stored {
-		byName[stored[i].Name] = &stored[i]
-	}
 	var thinned []Change
 	for i, change := range changes {
 		record := *byName[change.Name]

@@ -23,6 +23,14 @@ func named(records []debt.Change) []debt.Change {
 	return records
 }
 
+func thin(records []debt.Change) []debt.Change {
+	var stored []*debt.Change
+	for i := range records {
+		stored = append(stored, &records[i])
+	}
+	return debt.Thin(stored)
+}
+
 func TestALoopOfWritesIsThinnedToAFewRecords(t *testing.T) {
 	states := []string{"{}"}
 	for n := range 3000 {
@@ -37,7 +45,7 @@ func TestALoopOfWritesIsThinnedToAFewRecords(t *testing.T) {
 		rival.Spec.Fields[0].New = field.Encode(-1)
 		records = append(records, record, rival)
 	}
-	if thinned := debt.Thin(records); len(thinned) > 60 {
+	if thinned := thin(records); len(thinned) > 60 {
 		t.Errorf("%d of %d records are left", len(thinned), len(records))
 	}
 }
@@ -59,7 +67,7 @@ func TestThinnedRecordsComeToTheSameDebt(t *testing.T) {
 			}
 		}
 		records := named(recordsOf(t, states...))
-		whole, thinned := debt.Fold(unknownKind, debt.Open(records)), debt.Fold(unknownKind, debt.Open(debt.Thin(records)))
+		whole, thinned := debt.Fold(unknownKind, debt.Open(records)), debt.Fold(unknownKind, debt.Open(thin(records)))
 		if diff := cmp.Diff(whole.Status(), thinned.Status()); diff != "" {
 			r.Fatalf("-whole +thinned:\n%s", diff)
 		}

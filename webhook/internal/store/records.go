@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -136,12 +137,10 @@ func withVersionOf(change *v1alpha1.EmergencyChange, thinned []v1alpha1.Emergenc
 }
 
 func (l *loaded) thin() {
-	all := make([]v1alpha1.EmergencyChange, len(l.all))
-	for i, change := range l.all {
-		all[i] = *change
+	for _, change := range l.all {
 		l.bytes += recordOverhead + field.Size(change.Spec.Fields)
 	}
-	l.thinned = debt.Thin(all)
+	l.thinned = debt.Thin(l.all)
 }
 
 // wanted returns the mirror's version of an object's open changes, and that of each by its name.
@@ -154,10 +153,31 @@ func (r *records) wanted(id string) (version string, versions map[string]string)
 	return "", nil
 }
 
-func (l *loaded) add(change v1alpha1.EmergencyChange) {
-	if change.Labels[v1alpha1.LabelSettled] == "" {
-		change.ManagedFields = nil
-		l.all = append(l.all, &change)
+func (l *loaded) add(change *v1alpha1.EmergencyChange) {
+	if change.Labels[v1alpha1.LabelSettled] != "" {
+		return
+	}
+	change.ManagedFields = nil
+	if len(l.all) > 0 {
+		shareRepeats(change, l.all[len(l.all)-1])
+	}
+	l.all = append(l.all, change)
+}
+
+// shareRepeats halves the memory of an object's records, most of which say the same of who, why and what.
+func shareRepeats(change, other *v1alpha1.EmergencyChange) {
+	share(&change.TypeMeta, &other.TypeMeta)
+	share(&change.Labels, &other.Labels)
+	share(&change.Spec.Person, &other.Spec.Person)
+	share(&change.Spec.Reason, &other.Spec.Reason)
+	share(&change.Spec.Emergency, &other.Spec.Emergency)
+	share(&change.Spec.Object, &other.Spec.Object)
+	share(&change.Spec.UID, &other.Spec.UID)
+}
+
+func share[T any](own, other *T) {
+	if reflect.DeepEqual(own, other) {
+		*own = *other
 	}
 }
 
@@ -165,7 +185,7 @@ func (r *records) get(ctx context.Context, _ string, missing map[string]string, 
 	for name := range missing {
 		var change v1alpha1.EmergencyChange
 		if err := r.client.Get(ctx, client.ObjectKey{Name: name}, &change); err == nil {
-			into.add(change)
+			into.add(&change)
 		} else if client.IgnoreNotFound(err) != nil {
 			return err
 		}
@@ -180,7 +200,7 @@ func (r *records) list(ctx context.Context, id string, _ map[string]string, into
 	err := r.streams.Select(ctx, v1alpha1.GroupVersion.WithResource("emergencychanges"), selector, into.version, func(object []byte) {
 		var change v1alpha1.EmergencyChange
 		unreadable = cmp.Or(unreadable, json.Unmarshal(object, &change))
-		into.add(change)
+		into.add(&change)
 	})
 	return cmp.Or(err, unreadable)
 }

@@ -135,10 +135,10 @@ func (u *Unsettled) current(ctx context.Context, id string) (thinned []v1alpha1.
 func (u *Unsettled) list(ctx context.Context, object v1alpha1.ObjectReference) (thinned []v1alpha1.EmergencyChange, err error) {
 	slowLookups.Inc()
 	changes, err := listChanges(ctx, u.client, unsettledWith(labelsAbout(object)))
-	byObject := map[string][]v1alpha1.EmergencyChange{}
+	byObject := map[string][]*v1alpha1.EmergencyChange{}
 	for _, change := range changes {
 		id := change.Labels[v1alpha1.LabelObject]
-		byObject[id] = append(byObject[id], change)
+		byObject[id] = append(byObject[id], &change)
 	}
 	for _, changes := range byObject {
 		thinned = append(thinned, debt.Thin(changes)...)
