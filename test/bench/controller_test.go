@@ -139,6 +139,9 @@ func BenchmarkControllerAtRest(b *testing.B) {
 	}
 	harness.Must(b, writers.Wait())
 	awaitCompared(b, env)
+	for _, app := range apps {
+		awaitSyncOfHead(b, env, app)
+	}
 	addHistory(b, env, apps[0].Namespace)
 	keepBusy(b, env)
 	for b.Loop() {
@@ -166,6 +169,16 @@ func awaitFirstLooks(b *testing.B, controller *harness.Replica) {
 		}
 		before = calls
 		return slowGaps == 6
+	})
+}
+
+// awaitSyncOfHead waits out the one sync that the edits cause: Argo CD had no need of it while nothing differed.
+func awaitSyncOfHead(b *testing.B, env *harness.Env, app *harness.App) {
+	patiently(b, time.Second, func() bool {
+		application, err := env.ArgoCD.API.Get(b.Context(), app.Reference)
+		harness.Must(b, err)
+		last := application.Status.OperationState
+		return application.Operation == nil && last.SyncResult != nil && slices.Equal(last.SyncResult.AllRevisions(), application.Status.Sync.AllRevisions())
 	})
 }
 
