@@ -30,10 +30,13 @@ type versions struct {
 	synced, syncing *debt.Manifest
 	// byEngine is set if synced is certainly an engine's.
 	byEngine bool
+	// clientSide is the manifest that the write applies client-side, or nil.
+	clientSide map[string]any
+	showsGit   bool
 }
 
 func (d *decider) versions() versions {
-	v := versions{live: d.written(d.Live), incoming: d.written(d.Incoming)}
+	v := versions{live: d.written(d.Live), incoming: d.written(d.Incoming), clientSide: d.clientSideManifest(), showsGit: d.showsGit()}
 	found := debt.Found{Object: d.Live, Owners: d.LiveOwners}
 	if manifest := found.LastSynced(); manifest != nil && !d.remade {
 		// A deleted object is noted without its owners, and with the annotation only if that is an engine's.
@@ -117,11 +120,11 @@ func (d *decider) decideLive(e *debt.Entry, owed v1alpha1.OwedField, v versions)
 		d.noteCaughtUp(e, owed, *v.syncing)
 	}
 	if field.Equal(field.In(d.Live, path), field.In(d.Incoming, path)) {
-		if d.showsGit() && d.applies(path) {
+		if v.showsGit && d.applies(path) {
 			d.noteInGit(e, v.live)
 		}
-		silent := d.isSilentOn(path)
-		if silent && debt.IsUnknown(owed.Baseline) && (d.Manager != gitops.KustomizeManager || d.showsGit()) {
+		silent := d.isSilentOn(path, v)
+		if silent && debt.IsUnknown(owed.Baseline) && (d.Manager != gitops.KustomizeManager || v.showsGit) {
 			d.NeedsHistory = true
 			d.noteBaseline(e, v1alpha1.Baseline{Path: owed.Baseline.Path, Source: v1alpha1.BaselineFirstSync})
 		}
@@ -137,7 +140,7 @@ func (d *decider) decideLive(e *debt.Entry, owed v1alpha1.OwedField, v versions)
 		d.lose(e.Latest(), v1alpha1.Loss{Path: e.Path, Cause: v1alpha1.LossGitChanged})
 		return f, false
 	case standing == debt.Paid, standing == debt.Indifferent && e.Operation == v1alpha1.OperationUpdate:
-		if standing == debt.Paid && d.showsGit() {
+		if standing == debt.Paid && v.showsGit {
 			d.noteInGit(e, v.live)
 		}
 		return f, false // They differ only in what the cluster allocates.
@@ -153,16 +156,19 @@ func (d *decider) decideLive(e *debt.Entry, owed v1alpha1.OwedField, v versions)
 func (d *decider) judgeIncoming(owed v1alpha1.OwedField, v versions) debt.Standing {
 	standing := v.incoming.Judge(owed)
 	_, isList := v.incoming.At(owed.Path).([]any)
-	if standing == debt.Changed && isList && d.isClientSide() && d.declared(apply.LastApplied(d.Incoming)).HasBaseline(owed) {
+	if standing == debt.Changed && isList && v.clientSide != nil && d.declared(v.clientSide).HasBaseline(owed) {
 		return debt.Unchanged
 	}
 	return standing
 }
 
-// isClientSide tells that the write's own field manager has the last-applied annotation.
-func (d *decider) isClientSide() bool {
+// clientSideManifest is nil unless the write's own field manager has the last-applied annotation.
+func (d *decider) clientSideManifest() map[string]any {
 	found := debt.Found{Object: d.Incoming, Owners: d.IncomingOwners}
-	return found.LastSynced() != nil && slices.ContainsFunc(found.LastAppliers(), d.isWriter)
+	if !slices.ContainsFunc(found.LastAppliers(), d.isWriter) {
+		return nil
+	}
+	return found.LastSynced()
 }
 
 func (d *decider) isWriter(owner apply.Owner) bool { return owner.Manager == d.Manager }
@@ -172,14 +178,14 @@ func (d *decider) isApplier(owner apply.Owner) bool {
 }
 
 // isSilentOn tells that the write is an apply of a manifest that lacks a field which the object has.
-func (d *decider) isSilentOn(path field.Path) bool {
+func (d *decider) isSilentOn(path field.Path, v versions) bool {
 	switch {
 	case field.In(d.Incoming, path) == nil:
 		return false
 	case slices.ContainsFunc(d.IncomingOwners, d.isApplier):
 		return !slices.ContainsFunc(d.IncomingOwners.Of(d.Incoming, path), d.isApplier)
 	}
-	return d.isClientSide() && !declares(apply.LastApplied(d.Incoming), path)
+	return v.clientSide != nil && !declares(v.clientSide, path)
 }
 
 func declares(manifest map[string]any, path field.Path) bool {
