@@ -106,7 +106,10 @@ func (g *gatherer) examineService(ctx context.Context, s *crdState, ref *apiexte
 		facts.MissingPort = int(port)
 	}
 	for _, it := range neighbours {
-		if backs(it.object, ref.Name, service) && (it.live == nil || !predict.Unchanged(it.live, it.object, it.facts.Apply)) {
+		if !backs(it.object, ref.Name, service) {
+			continue
+		}
+		if it.live == nil || !predict.Unchanged(kind.Of(it.object.GroupVersionKind()), it.live, it.object, it.facts.Apply) {
 			facts.Repairs = append(facts.Repairs, it.facts.ID)
 		}
 	}

@@ -48,6 +48,10 @@ type trial struct {
 	refused, harms []string
 }
 
+func newTrial(t *testing.T, seed uint64) *trial {
+	return &trial{upgrade: newUpgrade(seed), t: t, before: map[string]showing{}, reports: map[string]*compat.Report{}}
+}
+
 // showing is what can be seen of an object from outside.
 type showing struct {
 	// own is its spec at the version that Git uses, and stored at the storage version.
@@ -65,7 +69,7 @@ func TestForetellsTheSync(t *testing.T) {
 	for first := *firstSeed; first < *firstSeed+*syncCount; first += batchSize {
 		var batch []*trial
 		for seed := first; seed < min(first+batchSize, *firstSeed+*syncCount); seed++ {
-			batch = append(batch, &trial{upgrade: newUpgrade(seed), t: t, before: map[string]showing{}, reports: map[string]*compat.Report{}})
+			batch = append(batch, newTrial(t, seed))
 		}
 		runBatch(t, batch, rules)
 		for _, c := range batch {
@@ -75,6 +79,23 @@ func TestForetellsTheSync(t *testing.T) {
 	t.Log(counts)
 	if *syncCount >= 100 && min(counts["refused"], counts["harmful"], counts["harmless"]) < int(*syncCount)/20 {
 		t.Error("the generator makes too few of one outcome")
+	}
+}
+
+func TestForetellsRareHarms(t *testing.T) {
+	rules, err := policies.Load(policies.Options{})
+	harness.Must(t, err)
+	batch := []*trial{
+		newTrial(t, 113), // An unchanged manifest leaves a manager at a dropped version.
+		newTrial(t, 763), // The object is stored at an older version.
+		newTrial(t, 802), // An unchanged manifest leaves a manager that can no longer apply.
+		newTrial(t, 953), // A map is emptied once client-side apply has handed it over.
+	}
+	runBatch(t, batch, rules)
+	for _, c := range batch {
+		if outcome := c.compare(); outcome != "harmful" {
+			t.Errorf("seed %d is %s", c.seed, outcome)
+		}
 	}
 }
 

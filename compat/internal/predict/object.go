@@ -81,9 +81,9 @@ func Changes(k *kind.Kind, live, manifest *unstructured.Unstructured, options po
 	return next, apply.Compare(k, next, k.Stored(live.Object))
 }
 
-// Unchanged reports whether applying a manifest leaves the content of a live object of a built-in kind as it is.
-func Unchanged(live, manifest *unstructured.Unstructured, options policies.Apply) bool {
-	_, changes := Changes(kind.Of(manifest.GroupVersionKind()), live, manifest, options)
+// Unchanged reports whether applying a manifest leaves the content of a live object as it is.
+func Unchanged(k *kind.Kind, live, manifest *unstructured.Unstructured, options policies.Apply) bool {
+	_, changes := Changes(k, live, manifest, options)
 	return !slices.ContainsFunc(changes, func(change apply.Difference) bool { return change.At[0].Key != "metadata" })
 }
 

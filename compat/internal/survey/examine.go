@@ -136,7 +136,13 @@ func (j *judge) run(ctx context.Context) error {
 		if err := j.prune(owned, written...); err != nil {
 			return err
 		}
-		return j.validate(ctx, merged, true)
+		if err := j.validate(ctx, merged, true); err != nil {
+			return err
+		}
+		if j.checkMerge(); j.result.unmergeable != nil && j.isWritten() {
+			j.result.unmergeable = nil
+		}
+		return nil
 	}
 	if err := j.prune(content, stored...); err != nil {
 		return err
@@ -149,6 +155,15 @@ func (j *judge) run(ctx context.Context) error {
 	}
 	j.checkMerge()
 	return nil
+}
+
+// isWritten is false where a client-side apply has nothing to send, so that the object keeps its managers.
+func (j *judge) isWritten() bool {
+	live, manifest, options := &unstructured.Unstructured{Object: j.object.whole()}, j.manifest.Object, j.manifest.Apply
+	if predict.IsServerSide(options) || predict.Updates(live.Object, manifest, options) {
+		return true
+	}
+	return !predict.Unchanged(j.kinds[j.target], live, manifest, options)
 }
 
 // prune passes content through the new schemas of versions, and records the losses.
