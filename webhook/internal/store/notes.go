@@ -2,17 +2,21 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/glassgate/glassgate/api/v1alpha1"
+	"github.com/glassgate/glassgate/internal/kube/field"
 )
 
 const (
@@ -53,16 +57,21 @@ func (n *Notes) Store(ctx context.Context, stored []v1alpha1.EmergencyChange, se
 	for i, change := range slices.Backward(seen) {
 		before, after := notesOf(byName[change.Name]), notesOf(change)
 		if len(seen)-i > newestConfirmed {
-			after.Status.Seen.Live = before.Status.Seen.Live
+			after.Seen.Live = before.Seen.Live
 		}
-		if change.Labels[v1alpha1.LabelSettled] != "" || isSameNote(before.Status, after.Status) {
+		if change.Labels[v1alpha1.LabelSettled] != "" || isSameNote(before, after) {
 			continue
 		}
 		group.Go(func() error {
+			patch, err := notePatch(before, after)
+			if err != nil {
+				return err
+			}
 			// A record that waits in the queue is not found, and is noted at a later write.
-			err := n.client.Status().Patch(ctx, after, client.MergeFrom(before))
-			if after.Labels[v1alpha1.LabelSettled] == "" {
-				versions[i] = after.ResourceVersion
+			noted := &v1alpha1.EmergencyChange{ObjectMeta: metav1.ObjectMeta{Name: change.Name}}
+			err = n.client.Status().Patch(ctx, noted, client.RawPatch(types.MergePatchType, patch))
+			if noted.Labels[v1alpha1.LabelSettled] == "" {
+				versions[i] = noted.ResourceVersion
 			}
 			return client.IgnoreNotFound(err)
 		})
@@ -78,11 +87,15 @@ func (n *Notes) Store(ctx context.Context, stored []v1alpha1.EmergencyChange, se
 	return err
 }
 
-func notesOf(change *v1alpha1.EmergencyChange) *v1alpha1.EmergencyChange {
-	return &v1alpha1.EmergencyChange{
-		ObjectMeta: metav1.ObjectMeta{Name: change.Name},
-		Status:     v1alpha1.EmergencyChangeStatus{Seen: *change.Status.Seen.DeepCopy(), Missed: change.Status.Missed},
-	}
+func notesOf(change *v1alpha1.EmergencyChange) v1alpha1.EmergencyChangeStatus {
+	return v1alpha1.EmergencyChangeStatus{Seen: *change.Status.Seen.DeepCopy(), Missed: change.Status.Missed}
+}
+
+// notePatch compares the notes alone. Between whole records, taking back the
+// last note would remove the status, with the controller's part of it.
+func notePatch(before, after v1alpha1.EmergencyChangeStatus) ([]byte, error) {
+	patch, err := jsonpatch.CreateMergePatch(field.Encode(before).Raw, field.Encode(after).Raw)
+	return fmt.Appendf(nil, `{"status":%s}`, patch), err
 }
 
 func isSameNote(a, b v1alpha1.EmergencyChangeStatus) bool {
